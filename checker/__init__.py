@@ -1,0 +1,20 @@
+"""The Game of 24: its puzzles, an exact solver, and the verdict on a response."""
+
+from checker.errors import Game24Error
+from checker.path import StepsVerdict
+from checker.solver import solve
+from checker.splits import rank_of, select
+from checker.verdict import Reason, Verdict, check
+from checker.vote import majority
+
+__all__ = [
+    "Game24Error",
+    "Reason",
+    "StepsVerdict",
+    "Verdict",
+    "check",
+    "majority",
+    "rank_of",
+    "select",
+    "solve",
+]

@@ -1,0 +1,77 @@
+"""Find the stretches of arithmetic in normalised text, each taken whole."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from checker.expression import FORBIDDEN_WORDS
+from checker.puzzles import HAND_SIZE, TARGET
+
+# Forbidden and unknown signs belong to the run, so that no valid part is cut out of it.
+_RUN = re.compile(
+    r"(?:[-+*/=≠^!%&√∛⌊⌋⌈⌉¤()\[\]{} \d]++|(?<![a-zA-Z.])\.(?=\d)|(?<=\d),(?=\d)|<<|>>"
+    rf"|{FORBIDDEN_WORDS}(?= ?[\d(=]| of )|(?<=[\d)] ){FORBIDDEN_WORDS}"
+    r"|(?<=[\d)])[a-zA-Z](?![a-zA-Z])|\b[b-z](?= ?[-+*/] ?[\d(])|(?<=[-+*/] )[b-z]\b)++"
+)
+_NUMBER = re.compile(r"\d++(?:\.\d+)?")
+_OPERATION = re.compile(r"[\d)\]}] ?(?:[-+*/^!%&(\[{]|<<|[a-z]{2})|[)\]}] ?\d|√|[a-z] ?\(")
+_OPENED_REMARK = re.compile(r"(?<=[\d)\]]) ?[(\[][^()\[\]]*$")
+_DASH_BEFORE_WORD = re.compile(r" -+ $")
+_EMPTY_BRACKETS = re.compile(r" ?\( ?\)")
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A chain such as `3 * 8 = 24`, or a bare expression."""
+
+    sides: tuple[str, ...]
+    expression: str  # the side with the most numbers: the others only evaluate it
+    size: int
+    start: int
+    end: int
+
+    @property
+    def whole(self) -> bool:
+        """Whether it has enough numbers to be an answer rather than one step."""
+        return self.size >= HAND_SIZE
+
+    @property
+    def claims_target(self) -> bool:
+        return any(side.strip(" !()") == str(TARGET) for side in self.sides)
+
+
+def _sides(run: str, *, after_word: bool, before_word: bool) -> list[str]:
+    """Split at equals signs, and shed the punctuation of the sentence around."""
+    if before_word:
+        run = _DASH_BEFORE_WORD.sub("", run)
+    run = _EMPTY_BRACKETS.sub("", run).strip().lstrip("! ")
+    if after_word:
+        run = run.removeprefix("- ")
+    sides = [side.strip() for side in run.split("=")]
+    if len(sides) > 1 and run[0] + run[-1] in ("()", "[]", "{}"):
+        if sides[0].count(run[0]) > sides[0].count(run[-1]):
+            sides[0], sides[-1] = sides[0][1:], sides[-1][:-1]
+    return [_without_remark(side) for side in sides]
+
+
+def _without_remark(side: str) -> str:
+    remark = _OPENED_REMARK.search(side)
+    return side[: remark.start()] if remark and remark[0][0] == " " else side
+
+
+def equations(text: str, start: int, end: int) -> Iterator[Equation]:
+    """Each run in text[start:end] that calculates something, unless it is denied with ≠."""
+    for match in _RUN.finditer(text, start, end):
+        run = match[0]
+        if len(run) < 3 or "≠" in run or not _OPERATION.search(run):
+            continue
+        first, last = match.span()
+        sides = _sides(
+            run,
+            after_word=text[first - 1 : first].isalpha(),
+            before_word=text[last : last + 1].isalpha(),
+        )
+        sizes = [len(_NUMBER.findall(side)) if _OPERATION.search(side) else 0 for side in sides]
+        size = max(sizes)
+        if size > 1:
+            yield Equation(tuple(sides), sides[sizes.index(size)], size, first, last)

@@ -1,0 +1,55 @@
+"""Choose one of many samples: by a vote that is blind to the verdict, or by an oracle."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from checker.answer import final_answer
+from checker.expression import Negation, Operation, Tree, Unreadable, parse
+from checker.puzzles import parse_hand
+from checker.scope import own_text
+from checker.verdict import check
+
+
+def _terms(tree: Tree, family: str, *, inverted: bool = False) -> Iterator[str]:
+    """The terms of a sum (family `+-`) or the factors of a product (`*/`), each with its sign."""
+    if isinstance(tree, Operation) and tree.operator in family:
+        yield from _terms(tree.left, family, inverted=inverted)
+        yield from _terms(tree.right, family, inverted=inverted ^ (tree.operator == family[1]))
+    elif isinstance(tree, Negation) and family == "+-":
+        yield from _terms(tree.operand, family, inverted=not inverted)
+    else:
+        yield family[inverted] + _canonical(tree)
+
+
+def _canonical(tree: Tree) -> str:
+    """The same text for expressions that differ only in the order and grouping of terms."""
+    if not isinstance(tree, Operation | Negation):
+        return str(tree)
+    family = "*/" if isinstance(tree, Operation) and tree.operator in "*/" else "+-"
+    return f"({''.join(sorted(_terms(tree, family)))})"
+
+
+def majority(puzzle: str, responses: Sequence[str]) -> str:
+    """The first response that gives the commonest answer. Those with no answer do not vote."""
+    hand = parse_hand(puzzle)
+    votes: Counter[str] = Counter()
+    first: dict[str, str] = {}
+    for response in responses:
+        expression = final_answer(own_text(response, hand)).expression
+        if expression is None:
+            continue
+        try:
+            ballot = _canonical(parse(expression))
+        except Unreadable:
+            ballot = expression
+        votes[ballot] += 1
+        first.setdefault(ballot, response)
+    return first[votes.most_common(1)[0][0]] if votes else responses[0]
+
+
+def oracle(puzzle: str, responses: Sequence[str]) -> str:
+    """Best of k: a right response if there is one. It needs the checker, so it is no method."""
+    return next((text for text in responses if check(puzzle, text).solved), responses[0])
+
+
+SELECTORS = {"vote": majority, "oracle": oracle}
