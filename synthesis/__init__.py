@@ -1,0 +1,1 @@
+"""Getting traces: prompts, teachers, response logs and datasets."""

@@ -1,0 +1,41 @@
+"""Datasets from the teachers that are programs, and so need no key."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from checker import Game24Error, select
+from checker.splits import practice_puzzles
+from synthesis.curriculum import DEFAULT_ROWS, search_examples, solution_examples, whole_example
+from synthesis.dataset import excluded_puzzles, write_dataset
+from synthesis.examples import Example
+from synthesis.folders import claim
+from synthesis.prompts import prompt, worked_solution
+
+Program = Literal["search", "solution"]
+PROGRAMS = ("search", "solution")
+MAX_ROWS = 1_000_000
+
+
+def generate_dataset(
+    out: Path,
+    *,
+    teacher: Program = "search",
+    rows: int = DEFAULT_ROWS,
+    seed: int = 0,
+    hold_out: str | None = None,
+) -> dict[str, Any]:
+    """Write a dataset and return its manifest. `solution` is the control that does not search."""
+    if not 1 <= rows <= MAX_ROWS:
+        raise Game24Error(f"--rows must be from 1 to {MAX_ROWS:,}")
+    excluded = excluded_puzzles(hold_out)
+    puzzles = [p for p in select("train") + practice_puzzles() if p not in excluded]
+    held = [puzzle for puzzle in select("validation") if puzzle not in excluded]
+    about = {"teacher": teacher, "seed": seed, "hold_out": hold_out}
+    with claim(out, {"command": "synthesize", "rows": rows, **about}):
+        if teacher == "search":
+            train = search_examples(puzzles, rows=rows, seed=seed)
+            validation = list(filter(None, map(whole_example, held)))
+        else:
+            train = solution_examples(puzzles, rows=rows, seed=seed)
+            validation = [Example(prompt(p), worked_solution(p), p) for p in held]
+        return write_dataset(out, train, validation, **about)
