@@ -1,0 +1,5 @@
+"""The Game of 24 in lm-evaluation-harness."""
+
+from pathlib import Path
+
+INCLUDE_PATH = Path(__file__).with_name("yaml")

@@ -1,0 +1,28 @@
+"""What this machine computes fastest with."""
+
+import ctypes
+import platform
+
+import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def has_gpu() -> bool:
+    return torch.cuda.is_available()
+
+
+def has_fast_bfloat16(*, on_cpu: bool) -> bool:
+    """Emulated bfloat16 works anywhere, but is many times slower than float32."""
+    if not on_cpu:
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. Mapping them afresh each step costs a page fault per 4 kB."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2047 << 20)

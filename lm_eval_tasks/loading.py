@@ -1,0 +1,41 @@
+"""Load a local model, or an adapter on its base, for generation."""
+
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoConfig
+
+from checker import Game24Error
+from lm_eval_tasks.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
+from lm_eval_tasks.local_model import FastLM
+from synthesis.folders import read_json
+
+
+def model_arguments(model: str) -> dict[str, Any]:
+    """lm-eval's `--model_args` for a model name, a model folder or an adapter folder."""
+    adapter = Path(model) / "adapter_config.json"
+    if adapter.is_file():
+        return {"pretrained": read_json(adapter)["base_model_name_or_path"], "peft": model}
+    return {"pretrained": model}
+
+
+def require_model(name: str) -> None:
+    try:
+        AutoConfig.from_pretrained(name)
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise Game24Error(f"cannot load the model {name}: {cause}") from None
+
+
+def local_arguments(model: str, overrides: dict[str, Any]) -> dict[str, Any]:
+    """Those arguments, with the device and precision that suit this machine."""
+    device = overrides.get("device", "cuda" if has_gpu() else "cpu")
+    dtype = "bfloat16" if has_fast_bfloat16(on_cpu=device == "cpu") else "float32"
+    return model_arguments(model) | {"device": device, "dtype": dtype} | overrides
+
+
+def load_model(arguments: dict[str, Any]) -> FastLM:
+    if isinstance(arguments["pretrained"], str):
+        require_model(arguments["pretrained"])
+    keep_freed_memory()
+    return FastLM(**arguments)

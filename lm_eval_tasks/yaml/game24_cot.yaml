@@ -1,0 +1,5 @@
+include: _greedy_yaml
+task: game24_cot
+metadata:
+  version: 1.0
+  method: cot

@@ -1,0 +1,10 @@
+include: _sampled_yaml
+task: game24_cot_sc
+filter_list:
+  - name: vote
+    filter:
+      - function: custom
+        filter_fn: !function lm_eval_tasks.glue.vote
+metadata:
+  version: 1.0
+  method: cot

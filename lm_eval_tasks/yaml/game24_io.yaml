@@ -1,0 +1,5 @@
+include: _greedy_yaml
+task: game24_io
+metadata:
+  version: 1.0
+  method: io
