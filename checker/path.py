@@ -21,6 +21,7 @@ class StepsVerdict:
     illegal_step: int | None
     illegal_reason: Fault | None
     out_of_reach_step: int | None
+    written: int  # all steps, abandoned ones included
 
 
 @dataclass(frozen=True)
@@ -97,4 +98,5 @@ def judge_steps(text: str, hand: Hand, *, answer_end: int, solved: bool) -> Step
         illegal_step=illegal.depth if illegal else None,
         illegal_reason=illegal.fault if illegal else None,
         out_of_reach_step=lost.depth if lost else None,
+        written=len(steps),
     )

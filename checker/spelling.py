@@ -147,7 +147,9 @@ def normalise(text: str) -> str:
         text = re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text)
     if not text.isascii():
         # One character at a time: folding a long run of accents takes quadratic time.
-        text = _NOT_ASCII.sub(lambda c: unicodedata.normalize("NFKC", c[0]), text.translate(_UNICODE))
+        text = _NOT_ASCII.sub(
+            lambda c: unicodedata.normalize("NFKC", c[0]), text.translate(_UNICODE)
+        )
     if "\\" in text or "$" in text:
         text = _latex(text)
     text = _SPACES.sub(" ", text.replace("`", "").replace("_", " "))

@@ -1,7 +1,7 @@
 """The verdict on a response."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -35,11 +35,6 @@ class Verdict:
     def solved(self) -> bool:
         return self.reason is None
 
-    @property
-    def false_claim(self) -> bool:
-        """Whether it gave a wrong answer, rather than none."""
-        return self.reason not in (None, "no_answer")
-
     @cached_property
     def steps(self) -> StepsVerdict:
         """Worked out on first use, as it costs several times the answer's verdict."""
@@ -64,7 +59,7 @@ class Verdict:
             "answer": self.answer,
             "reason": self.reason,
             "failed_step": self.failed_step,
-            "steps": asdict(self.steps),
+            "steps": dict(vars(self.steps)),
         }
 
 

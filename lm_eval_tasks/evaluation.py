@@ -15,6 +15,7 @@ from lm_eval.tasks import TaskManager
 from checker import Game24Error
 from lm_eval_tasks import INCLUDE_PATH
 from lm_eval_tasks.loading import load_model, local_arguments, model_arguments, require_model
+from lm_eval_tasks.local_model import FastLM
 from synthesis.dataset import MANIFEST_FILE
 from synthesis.folders import claim, fingerprint
 from synthesis.prompts import prompt
@@ -42,7 +43,11 @@ class Scoring:
 def _tasks(scoring: Scoring) -> tuple[TaskManager, list[Any]]:
     # Its warning that a dataset is custom says nothing to our users.
     logging.getLogger("lm_eval.api.task").setLevel(logging.ERROR)
-    metadata = {"puzzles": scoring.puzzles, "shuffle": scoring.shuffle, "template": scoring.template}
+    metadata = {
+        "puzzles": scoring.puzzles,
+        "shuffle": scoring.shuffle,
+        "template": scoring.template,
+    }
     manager = TaskManager(include_defaults=False, include_path=INCLUDE_PATH, metadata=metadata)
     if unknown := set(scoring.tasks) - set(manager.all_tasks):
         raise Game24Error(f"no task {min(unknown)!r}: choose from {', '.join(manager.all_tasks)}")
@@ -74,7 +79,7 @@ def _evaluate(
 
 def success_rate(model: Any, tokenizer: Any, scoring: Scoring) -> float:
     """The share that a model already in memory solves, on the first of the tasks."""
-    fast = load_model({"pretrained": model, "tokenizer": tokenizer})
+    fast = load_model({"pretrained": model.eval(), "tokenizer": tokenizer})
     results = _evaluate(fast, scoring, _tasks(scoring), log_samples=False, bootstrap_iters=0)
     return float(results["results"][scoring.tasks[0]]["success,none"])
 
@@ -88,6 +93,14 @@ def _backend_arguments(model: str, scoring: Scoring) -> dict[str, Any]:
     return ({"model": model} if served else model_arguments(model)) | scoring.model_args
 
 
+def _usage(model: FastLM, sample: dict[str, Any]) -> dict[str, int]:
+    (context, _), responses = sample["arguments"][0], sample["resps"][0]
+    return {
+        "prompt_tokens": len(model.tok_encode(context)),
+        "completion_tokens": sum(len(model.tok_encode(text)) for text in responses),
+    }
+
+
 def _weights_stamp(model: str) -> list[int]:
     """Tells a folder's weights from those that may replace them."""
     return sorted(int(path.stat().st_mtime) for path in Path(model).glob("*.safetensors"))
@@ -98,7 +111,10 @@ def evaluate(model: str, out: Path, scoring: Scoring) -> None:
     loaded = _tasks(scoring)
     arguments = _backend_arguments(model, scoring)
     documents = [[document["prompt"] for document in task.eval_docs] for task in loaded[1]]
-    settings = asdict(scoring) | {"weights": _weights_stamp(model), "prompts": fingerprint(documents)}
+    settings = asdict(scoring) | {
+        "weights": _weights_stamp(model),
+        "prompts": fingerprint(documents),
+    }
     if scoring.backend is None:
         require_model(arguments["pretrained"])
     with claim(out, {"command": "eval", "model": model, **settings}):
@@ -108,16 +124,15 @@ def evaluate(model: str, out: Path, scoring: Scoring) -> None:
         partial = out / ".partial"
         shutil.rmtree(partial, ignore_errors=True)
         tracker = EvaluationTracker(output_path=str(partial))
+        scored = scoring.backend or load_model(arguments)
         results = _evaluate(
-            scoring.backend or load_model(arguments),
-            scoring,
-            loaded,
-            model_args=arguments,
-            evaluation_tracker=tracker,
+            scored, scoring, loaded, model_args=arguments, evaluation_tracker=tracker
         )
         samples = results.pop("samples")
         tracker.save_results_aggregated(results=results, samples=samples)
         for task, rows in samples.items():
+            if not isinstance(scored, str):
+                rows = [row | {"usage": _usage(scored, row)} for row in rows]
             tracker.save_results_samples(task_name=task, samples=rows)
         if len(list(partial.glob("*/*.json*"))) <= len(samples):  # lm-eval only logs such errors
             raise Game24Error(f"lm-eval could not write its results to {out}")

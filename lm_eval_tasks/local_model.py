@@ -34,7 +34,9 @@ class FastLM(HFLM):  # type: ignore[misc]
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
         groups: dict[str, list[int]] = defaultdict(list)
         for index, request in enumerate(requests):
-            groups[f"{request.task_name} {json.dumps(request.args[1], sort_keys=True)}"].append(index)
+            groups[f"{request.task_name} {json.dumps(request.args[1], sort_keys=True)}"].append(
+                index
+            )
         texts: dict[int, str] = {}
         for indices in groups.values():
             group = [requests[index] for index in indices]

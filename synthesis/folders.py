@@ -63,16 +63,17 @@ def _refuse_foreign(folder: Path, settings: dict[str, Any]) -> None:
 
 
 @contextmanager
-def claim(folder: Path, settings: Mapping[str, object]) -> Iterator[None]:
+def claim(folder: Path, settings: Mapping[str, object], *, wait: bool = False) -> Iterator[None]:
     """Hold a folder that is new, empty, or was begun with these same settings."""
-    plain = json.loads(json.dumps(settings))
+    plain = json.loads(json.dumps(settings, default=str))
     folder.mkdir(parents=True, exist_ok=True)
-    _refuse_foreign(folder, plain)
+    _refuse_foreign(folder, plain)  # before the lock file is put into it
     try:
-        held = FileLock(folder / _LOCK_FILE).acquire(blocking=False)
+        held = FileLock(folder / _LOCK_FILE).acquire(blocking=wait)
     except Timeout:
         raise Game24Error(f"another process is running in {folder}") from None
     with held:
+        _refuse_foreign(folder, plain)
         if not (folder / SETTINGS_FILE).exists():
             write_json(folder / SETTINGS_FILE, plain)
         yield

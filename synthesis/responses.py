@@ -1,6 +1,7 @@
 """Read responses from a response log, a CSV file or an lm-eval sample log."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,10 @@ from synthesis.tables import at_line, read_rows, read_text
 
 LOG_VERSION = 1
 MEASURES = ("calls", "tokens", "cost", "nodes")
+
+
+class NotResponses(Game24Error):
+    """The file is something else, rather than a damaged log."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,28 @@ def _from_lm_eval(row: dict[str, Any], line: int) -> Response:
     samples = [_text(sample) for sample in requests[0]] or [""]
     choose = SELECTORS.get(str(row.get("filter")))
     text = choose(puzzle, samples) if choose else samples[0]
-    return Response(puzzle, text, line, measures={"calls": len(samples)})
+    return Response(puzzle, text, line, measures={"calls": len(samples)} | _measures(row))
+
+
+def _as_log_row(row: dict[str, Any]) -> dict[str, Any]:
+    """A breadth-first search recorded level by level, as in Yao et al.'s logs."""
+    try:
+        children: dict[str, list[Any]] = defaultdict(list)
+        for level in row["levels"]:
+            for path, value in dict(zip(level["candidates"], level["values"], strict=True)).items():
+                parent, _, line = (key := path.strip()).rpartition("\n")
+                node = {"line": line, "value": value, "kept": path in level["kept"]}
+                children[parent].append(node | {"children": children[key] if key else []})
+        finalists = row["levels"][-1]["kept"]
+        return row | {
+            "method": f"tot_bfs_b{max(len(level['kept']) for level in row['levels'])}",
+            "response": finalists[0],
+            "finalists": finalists,
+            "nodes": sum(len(level["candidates"]) for level in row["levels"]),
+            "tree": children[""],
+        }
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError):
+        raise Game24Error("each of `levels` needs `candidates`, `values` and `kept`") from None
 
 
 def _from_log(row: dict[str, Any], line: int) -> Response:
@@ -78,19 +104,30 @@ def _from_log(row: dict[str, Any], line: int) -> Response:
     )
 
 
+def _looks_like_a_response(row: dict[str, Any]) -> bool:
+    if "resps" in row:
+        return isinstance(row.get("doc"), dict) and "puzzle" in row["doc"]
+    return bool(row.keys() & {"response", "levels", "error"})
+
+
 def _responses(path: Path) -> Iterator[Response]:
     text = read_text(path)
     rows = read_rows(path, text)
     if rows is None and text.strip():
-        raise Game24Error(f"{path} is neither JSON Lines nor a CSV with a `puzzle` column")
-    for line, row in rows or ():
+        raise NotResponses(f"{path} is neither JSON Lines nor a CSV with a `puzzle` column")
+    for index, (line, row) in enumerate(rows or ()):
+        if index == 0 and not _looks_like_a_response(row):
+            raise NotResponses(f"{path}, line {line}: the row needs a `puzzle` and a `response`")
         with at_line(path, line):
-            yield _from_lm_eval(row, line) if "resps" in row else _from_log(row, line)
+            if "resps" in row:
+                yield _from_lm_eval(row, line)
+            else:
+                yield _from_log(_as_log_row(row) if "levels" in row else row, line)
 
 
 def read_responses(path: Path) -> list[Response]:
     """Every row of the file. A bad one raises Game24Error with its line number."""
     responses = list(_responses(path))
     if not responses:
-        raise Game24Error(f"{path} holds no responses")
+        raise NotResponses(f"{path} holds no responses")
     return responses

@@ -1,7 +1,10 @@
 """Calls, tokens and dollars. What is not known stays unknown: it never counts as zero."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from checker import Game24Error
 
 
 class Price(NamedTuple):
@@ -9,6 +12,12 @@ class Price(NamedTuple):
 
     prompt: float
     completion: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Price":
+        if not re.fullmatch(r"\d*\.?\d+, ?\d*\.?\d+", text):
+            raise Game24Error("--price takes two numbers, for input and output, such as 2.5,10")
+        return cls(*map(float, text.split(",")))
 
 
 # OpenAI's list prices in 2025. `--price` overrides them.
@@ -42,7 +51,9 @@ class Usage:
 
     def share(self, parts: int) -> "Usage":
         prompt, completion = self.prompt_tokens, self.completion_tokens
-        return Usage(self.calls / parts, prompt and prompt / parts, completion and completion / parts)
+        return Usage(
+            self.calls / parts, prompt and prompt / parts, completion and completion / parts
+        )
 
     def cost(self, price: Price | None) -> float | None:
         if price is None or self.prompt_tokens is None or self.completion_tokens is None:

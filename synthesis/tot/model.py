@@ -104,4 +104,6 @@ class ModelThinker:
             text = RATE_STATE.format(node.state)
         else:
             text = RATE_ANSWER.format(node.puzzle, node.line)
-        return sum(map(_weight, await self._ask(text, node.state or node.puzzle, self.value_samples)))
+        return sum(
+            map(_weight, await self._ask(text, node.state or node.puzzle, self.value_samples))
+        )

@@ -53,7 +53,9 @@ class Search:
         for key, node in zip(keys, nodes, strict=True):
             if key not in self._values:
                 self._values[key] = asyncio.ensure_future(self.evaluator.value(node))
-        for node, value in zip(nodes, await gather(*map(self._values.__getitem__, keys)), strict=True):
+        for node, value in zip(
+            nodes, await gather(*map(self._values.__getitem__, keys)), strict=True
+        ):
             node.value = value
         return sorted(nodes, key=lambda node: -(node.value or 0))
 

@@ -1,0 +1,3 @@
+from game24.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""The `game24` command. Heavy libraries are imported inside the commands that need them."""
+
+import sys
+
+import typer
+
+from checker import Game24Error
+from game24.cli import puzzles, scoring, teaching, training
+
+app = typer.Typer(
+    help="Benchmark reasoning on the Game of 24, and distil tree search into small models.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich help triples the start-up time, and rich tracebacks could print a key.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for name, command in {
+    "distill": training.distill,
+    "synthesize": teaching.synthesize,
+    "tot": teaching.tot,
+    "eval": scoring.evaluate,
+    "tune": training.tune,
+    "check": puzzles.check_file,
+    "solve": puzzles.solve_puzzle,
+    "report": scoring.report,
+    "recipes": training.recipes,
+    "include-path": scoring.include_path,
+}.items():
+    app.command(name)(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (Game24Error, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,26 @@
+"""Verdicts on many responses: each distinct text once, on every core if there are many."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any
+
+from checker import check
+
+_CHARACTERS_WORTH_PROCESSES = 1_500_000
+
+Key = tuple[str, str]  # puzzle and response
+
+
+def _judge(key: Key) -> dict[str, Any]:
+    return check(*key).as_dict()
+
+
+def judge_all(keys: Iterable[Key]) -> dict[Key, dict[str, Any]]:
+    distinct = list(dict.fromkeys(keys))
+    # Only forking starts workers without running the caller's script again.
+    if sum(len(text) for _, text in distinct) < _CHARACTERS_WORTH_PROCESSES or os.name != "posix":
+        return {key: _judge(key) for key in distinct}
+    with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
+        return dict(zip(distinct, pool.map(_judge, distinct, chunksize=200), strict=True))

@@ -1,0 +1,46 @@
+"""The leaderboard: any mix of runs, rescored from their raw text."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from checker import Game24Error
+from game24.report.figures import draw
+from game24.report.page import render
+from game24.report.rows import Board, Row, rank
+from game24.report.sources import find_sources
+from game24.report.tables import as_csv, as_json, as_markdown
+from synthesis.folders import claim, write_json, write_text
+
+
+@dataclass(frozen=True)
+class Report:
+    boards: list[Board]
+    skipped: list[str]  # why each foreign file in a folder was passed over
+    page: Path
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for board in self.boards for row in board.rows]
+
+
+def write_report(paths: Sequence[Path], out: Path) -> Report:
+    """Write the page, tables and figures. `out` may hold an earlier report, and nothing else."""
+    sources = find_sources(paths)
+    if not sources.runs:
+        raise Game24Error(f"{', '.join(map(str, paths))}: no scores or responses to report")
+    boards = rank(sources.runs)
+    with claim(out, {"command": "report"}):
+        pictures = list(draw(boards, sources.losses))
+        figures = out / "figures"
+        shutil.rmtree(figures, ignore_errors=True)  # this report may have fewer than the last
+        figures.mkdir()
+        for picture in pictures:
+            (figures / f"{picture.name}.svg").write_bytes(picture.svg)
+            (figures / f"{picture.name}.png").write_bytes(picture.png)
+        write_text(out / "leaderboard.md", as_markdown(boards))
+        write_text(out / "leaderboard.csv", as_csv(boards))
+        write_json(out / "leaderboard.json", as_json(boards))
+        write_text(out / "index.html", render(boards, pictures))
+    return Report(boards, sources.skipped, out / "index.html")

@@ -1,0 +1,91 @@
+"""The self-contained page."""
+
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+from checker import rank_of
+from checker.path import ANSWER_STEP
+from checker.spelling import normalise
+from checker.steps import read_steps
+from game24.report.figures import Picture
+from game24.report.published import PUBLISHED
+from game24.report.rows import Attempt, Board, Row
+from game24.report.tables import COLUMNS, PUBLISHED_COLUMNS, cells
+
+# These keep the page quick to open, however large the logs.
+_CHARACTERS = 12_000_000
+_PUZZLES_A_BOARD = 1500
+_SAMPLES_A_PUZZLE = 3
+_CHARACTERS_A_RESPONSE = 12_000
+
+
+def _failing_line(lines: list[str], verdict: dict[str, Any]) -> int | None:
+    """The last line that holds the step at which the response failed."""
+    step, path = verdict["failed_step"], verdict["steps"]["path"]
+    if step is None or (step > len(path) and step != ANSWER_STEP):
+        return None
+    wanted = path[step - 1].partition(" (left")[0] if step <= len(path) else None
+    for index in reversed(range(len(lines))):
+        line = normalise(lines[index])
+        if wanted is None and verdict["answer"] and verdict["answer"] in line:
+            return index
+        if wanted and any(s.text.partition(" (left")[0] == wanted for s in read_steps(line)):
+            return index
+    return None
+
+
+def _shown(attempt: Attempt) -> dict[str, Any]:
+    response, verdict = attempt
+    text = response.text or ""
+    if len(text) > _CHARACTERS_A_RESPONSE:
+        half = _CHARACTERS_A_RESPONSE // 2
+        text = f"{text[:half]}\n[… cut here, scored whole …]\n{text[-half:]}"
+    lines = text.split("\n")
+    marked = _failing_line(lines, verdict)
+    return {"lines": lines, "marked": marked, "verdict": verdict, "tree": response.tree}
+
+
+def _details(row: Row, puzzles: list[str], budget: float) -> dict[str, Any]:
+    """Every puzzle's count, then as many responses as fit: first ones before second ones."""
+    details: dict[str, Any] = {
+        puzzle: {"solved": sum(v["solved"] for _, v in some), "of": len(some), "shown": []}
+        for puzzle in puzzles
+        if (some := row.attempts.get(puzzle))
+    }
+    for index in range(_SAMPLES_A_PUZZLE):
+        for puzzle, detail in details.items():
+            if index < detail["of"] and budget > 0:
+                detail["shown"].append(_shown(row.attempts[puzzle][index]))
+                budget -= len(json.dumps(detail["shown"][-1]))
+    return details
+
+
+def _board(board: Board, budget: float) -> dict[str, Any]:
+    rescored = [row for row in board.rows if row.attempts]
+    ranks = {puzzle: rank_of(puzzle) for puzzle in rescored[0].attempts} if rescored else {}
+    puzzles = sorted(ranks, key=lambda puzzle: ranks[puzzle] or 0)[:_PUZZLES_A_BOARD]
+    return {
+        "title": board.title,
+        "cells": [cells(row) for row in board.rows],
+        "puzzles": [(p, ranks[p], sum(row.rates[p] > 0 for row in rescored)) for p in puzzles],
+        "rows": [
+            {"name": f"#{row.number} {row.name}", "puzzles": _details(row, puzzles, budget)}
+            for row in rescored
+        ],
+    }
+
+
+def render(boards: Sequence[Board], pictures: Sequence[Picture]) -> str:
+    budget = _CHARACTERS / sum(len(board.rows) for board in boards)
+    environment = Environment(loader=PackageLoader("game24.report"), autoescape=True)
+    return environment.get_template("page.html").render(
+        boards=[_board(board, budget) for board in boards],
+        columns=COLUMNS,
+        pictures=[(picture.title, b64encode(picture.svg).decode()) for picture in pictures],
+        published=PUBLISHED,
+        published_columns=PUBLISHED_COLUMNS,
+    )

@@ -1,0 +1,1 @@
+"""Training with TRL: recipes, tuning and rewards."""

@@ -1,0 +1,47 @@
+"""Find and read recipes, which are plain TRL YAML."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from checker import Game24Error
+from synthesis.tables import read_text
+
+_FOLDER = Path(__file__).parent
+
+
+def built_in() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
+
+
+def default() -> str:
+    from lm_eval_tasks.hardware import has_gpu  # imports torch
+
+    return "smollm-360m-gpu" if has_gpu() else "smollm2-135m-cpu"
+
+
+def find(recipe: str) -> Path:
+    path = built_in().get(recipe, Path(recipe))
+    if not path.is_file():
+        raise Game24Error(f"{recipe!r} is neither a file nor a recipe ({', '.join(built_in())})")
+    return path
+
+
+def summary(path: Path) -> str:
+    """A recipe's first line: its hardware and purpose."""
+    return read_text(path).partition("\n")[0].removeprefix("# ")
+
+
+def load(recipe: str) -> dict[str, Any]:
+    """The settings of a `trl sft` recipe."""
+    path = find(recipe)
+    try:
+        settings = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise Game24Error(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(settings, dict) or not settings.get("model_name_or_path"):
+        raise Game24Error(f"{path} names no `model_name_or_path`")
+    if "reward_funcs" in settings:
+        raise Game24Error(f"{path} is a GRPO recipe: run it with `trl grpo --config`")
+    return settings

@@ -1,0 +1,115 @@
+"""An Optuna study over a recipe, which maximises the success rate on validation puzzles."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import optuna
+import yaml
+from optuna.trial import TrialState
+from transformers import TrainerCallback
+
+from checker import Game24Error
+from lm_eval_tasks.evaluation import Scoring, success_rate
+from synthesis.dataset import read_manifest
+from synthesis.folders import fingerprint, write_text
+from trl_recipes.training import for_this_machine, train
+
+_STUDY = "game24"
+_HEARTBEAT_SECONDS = 60
+_PRUNING_POINTS = (0.25, 0.5, 0.75)
+_LOSSES_AVERAGED = 3
+_ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
+_MOST_FAILURES_IN_A_ROW = 3
+
+
+class _PruneHopeless(TrainerCallback):
+    """Compares training loss part-way: decoding that often would cost more than it saves."""
+
+    def __init__(self, trial: optuna.Trial) -> None:
+        self._trial, self._passed = trial, 0
+
+    def on_log(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        losses = [entry["loss"] for entry in state.log_history if "loss" in entry]
+        passed = sum(state.global_step >= point * state.max_steps for point in _PRUNING_POINTS)
+        if losses and passed > self._passed and state.global_step < state.max_steps:
+            self._passed, recent = passed, losses[-_LOSSES_AVERAGED:]
+            self._trial.report(-sum(recent) / len(recent), passed)
+            if self._trial.should_prune():
+                raise optuna.TrialPruned
+
+
+def _suggest(trial: optuna.Trial, recipe: dict[str, Any]) -> dict[str, Any]:
+    rate = float(recipe.get("learning_rate", 2e-5))
+    return {
+        "learning_rate": trial.suggest_float("learning_rate", rate / 5, rate * 5, log=True),
+        "per_device_train_batch_size": trial.suggest_categorical(
+            "per_device_train_batch_size", [2, 4, 8]
+        ),
+        "weight_decay": trial.suggest_float("weight_decay", 0, 0.1),
+        "num_train_epochs": trial.suggest_int(
+            "num_train_epochs", 1, int(recipe.get("num_train_epochs", 1)) + 2
+        ),
+    }
+
+
+def _open_study(storage: str, setup: str) -> optuna.Study:
+    try:
+        # The heartbeat marks the trial of a killed worker as failed.
+        database = optuna.storages.RDBStorage(storage, heartbeat_interval=_HEARTBEAT_SECONDS)
+    except Exception as error:  # each database driver has errors of its own
+        raise Game24Error(f"cannot open the --storage URL: {type(error).__name__}") from None
+    study = optuna.create_study(
+        storage=database,
+        study_name=_STUDY,
+        direction="maximize",
+        pruner=optuna.pruners.PercentilePruner(75, n_startup_trials=4),
+        load_if_exists=True,
+    )
+    if study.user_attrs.get("setup", setup) != setup:
+        raise Game24Error("this storage holds a study of another recipe, dataset or --limit")
+    study.set_user_attr("setup", setup)
+    return study
+
+
+def tune(
+    recipe: dict[str, Any],
+    data: Path,
+    out: Path,
+    *,
+    trials: int = 20,
+    storage: str | None = None,
+    limit: int | None = None,
+) -> optuna.trial.FrozenTrial:
+    """Run until `trials` have ended, write the winner to `out/best.yaml`, and return it."""
+    study = _open_study(
+        storage or f"sqlite:///{out.resolve() / 'study.db'}",
+        fingerprint([recipe, read_manifest(data), limit]),
+    )
+    local = for_this_machine(recipe)
+    scoring = Scoring(puzzles="validation", limit=limit)
+
+    def objective(trial: optuna.Trial) -> float:
+        folder = out / f"trial-{trial.number}"
+        settings = local | _suggest(trial, recipe) | {"save_strategy": "no"}
+        try:
+            trainer = train(settings, data, folder, callbacks=[_PruneHopeless(trial)])
+            model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
+            return success_rate(model, trainer.processing_class, scoring)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    failures = 0
+    while len(study.get_trials(deepcopy=False, states=_ENDED)) < trials:
+        try:
+            study.optimize(objective, n_trials=1, gc_after_trial=True)
+            failures = 0
+        except (RuntimeError, ValueError, MemoryError) as error:
+            failures += 1
+            if failures == _MOST_FAILURES_IN_A_ROW:
+                raise Game24Error(f"{failures} trials failed in a row: {error}") from error
+    best = study.best_trial
+    paths = {"dataset_name": str(data.resolve()), "output_dir": str(out.resolve() / "model")}
+    heading = f"# For the machine that tuned it. Solved {best.value:.0%} of validation puzzles.\n"
+    write_text(out / "best.yaml", heading + yaml.safe_dump(local | best.params | paths))
+    return best
