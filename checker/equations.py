@@ -48,9 +48,9 @@ def _sides(run: str, *, after_word: bool, before_word: bool) -> list[str]:
     if after_word:
         run = run.removeprefix("- ")
     sides = [side.strip() for side in run.split("=")]
-    if len(sides) > 1 and run[0] + run[-1] in ("()", "[]", "{}"):
-        if sides[0].count(run[0]) > sides[0].count(run[-1]):
-            sides[0], sides[-1] = sides[0][1:], sides[-1][:-1]
+    bracketed = len(sides) > 1 and run[0] + run[-1] in ("()", "[]", "{}")
+    if bracketed and sides[0].count(run[0]) > sides[0].count(run[-1]):
+        sides[0], sides[-1] = sides[0][1:], sides[-1][:-1]
     return [_without_remark(side) for side in sides]
 
 

@@ -12,7 +12,6 @@ from synthesis.folders import claim
 from synthesis.prompts import prompt, worked_solution
 
 Program = Literal["search", "solution"]
-PROGRAMS = ("search", "solution")
 MAX_ROWS = 1_000_000
 
 

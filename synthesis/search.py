@@ -9,7 +9,10 @@ from checker.solver import OPERATORS, calculate
 LETTERS = "abcd"
 
 # Each move is the one that solves the most train puzzles left by those before it.
-FIRST_MOVES = ["d-b", "d+b", "d*b", "d-c", "d-a", "c+a", "d+c", "d*c", "c-b", "c/b", "c*b", "d/c", "c-a", "b+a", "d+a", "c+b", "b-a", "b*a", "d/b", "d*a", "c*a", "d/a", "c/a", "b/a"]
+FIRST_MOVES = (
+    *("d-b", "d+b", "d*b", "d-c", "d-a", "c+a", "d+c", "d*c", "c-b", "c/b", "c*b", "d/c"),
+    *("c-a", "b+a", "d+a", "c+b", "b-a", "b*a", "d/b", "d*a", "c*a", "d/a", "c/a", "b/a"),
+)
 
 # Larger factors give products that are hard to learn, and that no train puzzle needs.
 _LARGEST_FACTOR = 26

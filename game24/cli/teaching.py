@@ -149,7 +149,7 @@ def tot(
     out: Out,
     model: Model = Teacher.model,
     base_url: BaseUrl = None,
-    breadth: Annotated[list[str], Option(help="Paths kept; 1,3,5 sweeps.")] = ["5"],  # noqa: B006
+    breadth: Annotated[list[str], Option(help="Paths kept; 1,3,5 sweeps.")] = ["5"],
     strategy: Literal["bfs", "dfs"] = "bfs",
     assisted: Annotated[bool, Option("--assisted", help="Exact arithmetic helps.")] = False,
     value_samples: ValueSamples = 3,

@@ -8,7 +8,7 @@ from checker.puzzles import TARGET
 
 @dataclass(eq=False)
 class Node:
-    """`line` is a step or the answer. `state` is the numbers left, sorted, or "" after an answer."""
+    """`line` is a step or the answer. `state` is the sorted numbers left, "" after an answer."""
 
     puzzle: str
     state: str
