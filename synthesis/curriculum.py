@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -57,6 +57,7 @@ class _Sampler:
         self._rng = rng
         self._hits: list[tuple[Hand, int]] = []
         self._whole: list[Hand] = []
+        self._drawn: set[tuple[Hand, int]] = set()
         weights: list[float] = []
         whole_weights: list[float] = []
         for puzzle in puzzles:
@@ -88,12 +89,23 @@ class _Sampler:
             pairs.append(rng.choices([(value, spare), (value, other), (near, spare)], (4, 4, 2))[0])
         return pairs
 
+    def _draw_whole(self) -> tuple[Hand, int]:
+        return self._rng.choices(self._whole, cum_weights=self._whole_weights)[0], 0
+
+    def _preferably_new(self, draw: Callable[[], tuple[Hand, int]]) -> tuple[Hand, int]:
+        """A row that comes again can be learned by heart."""
+        drawn = draw()
+        if drawn in self._drawn:
+            drawn = draw()
+        self._drawn.add(drawn)
+        return drawn
+
     def draw(self, stage: _Stage) -> Example:
         rng = self._rng
         if rng.random() < stage.whole_share:
-            hand, start = rng.choices(self._whole, cum_weights=self._whole_weights)[0], 0
+            hand, start = self._preferably_new(self._draw_whole)
         else:
-            hand, start = self._draw_hit()
+            hand, start = self._preferably_new(self._draw_hit)
             for _ in range(rng.choice(stage.lead_ins)):
                 if start and not branches(hand)[start - 1].hit:
                     start -= 1

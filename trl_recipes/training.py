@@ -138,8 +138,10 @@ def train(
     trainer = build_trainer(recipe, data, folder)
     for callback in (SealCheckpoints(), *callbacks):
         trainer.add_callback(callback)
+    if checkpoint := last_whole_checkpoint(folder):
+        print(f"Going on from step {checkpoint.rpartition('-')[2]}")
     with _shortcuts(trainer, recipe):
-        trainer.train(resume_from_checkpoint=last_whole_checkpoint(folder))
+        trainer.train(resume_from_checkpoint=checkpoint)
     if isinstance(trainer, CpuTrainer):
         trainer.restore_model()
     if not all(torch.isfinite(weight).all() for weight in trainer.model.parameters()):

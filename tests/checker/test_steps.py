@@ -1,0 +1,57 @@
+import pytest
+
+from checker import check, select
+from checker.puzzles import parse_hand
+from synthesis.search import search_trace
+
+FIRST = "4 * 5 = 20 (left: 6 10 20)\n"
+REST = "10 - 6 = 4 (left: 4 20)\n4 + 20 = 24 (left: 24)\n"
+ANSWER = "Answer: 4 * 5 + 10 - 6 = 24"
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "response"),
+    [
+        ("4 5 6 10", FIRST + REST + ANSWER),
+        (
+            "4 5 6 10",
+            "1. 4 × 5 = 20 (left: 6, 10, 20)\n2) 10 - 6 = 4 (left: 4, 20)\nStep 3: 4+20=24",
+        ),
+        ("4 5 6 10", f"4 + 5 = 9 (left: 6 9 10)\n6 + 9 = 16 (left: 16)\nBacktrack.\n{FIRST}{REST}"),
+        ("4 5 6 10", f"{FIRST}6 + 10 = 16 (left: 16 20)\nDead end.\n{REST}{ANSWER}"),
+        ("3 3 8 8", "8 / 3 = 2.67 (left: 2.67 3 8)\n3 - 2.67 = 0.33 (left: 0.33 8)\n8 / 0.33 = 24"),
+        ("3 3 8 8", "8 / 3 = 8/3 (left: 8/3 3 8)\n3 - 8/3 = 1/3 (left: 1/3 8)\n8 / (1/3) = 24"),
+    ],
+)
+def test_sound_paths(puzzle, response):
+    assert check(puzzle, response).steps.sound
+
+
+@pytest.mark.parametrize(
+    ("response", "step", "reason"),
+    [
+        ("4 * 5 = 21 (left: 6 10 21)", 1, "wrong_arithmetic"),
+        ("4 * 5 = 20 (left: 6 20)", 1, "wrong_left"),
+        (FIRST + "20 + 7 = 27 (left: 10 27)", 2, "number_not_available"),
+    ],
+)
+def test_illegal_steps(response, step, reason):
+    verdict = check("4 5 6 10", response)
+    assert (verdict.steps.illegal_step, verdict.steps.illegal_reason) == (step, reason)
+    assert verdict.failed_step == step
+
+
+def test_a_legal_step_can_put_24_out_of_reach():
+    steps = check("4 5 6 10", FIRST + "6 + 10 = 16 (left: 16 20)\n16 + 20 = 36 (left: 36)").steps
+    assert (steps.illegal_step, steps.out_of_reach_step, steps.sound) == (None, 2, False)
+
+
+def test_sound_steps_with_a_wrong_answer_fail_at_the_answer_line():
+    assert check("4 5 6 10", FIRST + REST + "Answer: 4 * 5 + 4 = 24").failed_step == 4
+
+
+def test_the_search_teachers_traces_are_solved_and_sound():
+    traces = {puzzle: search_trace(parse_hand(puzzle)) for puzzle in select("train")}
+    verdicts = [check(puzzle, trace) for puzzle, trace in traces.items() if trace]
+    assert len(verdicts) >= len(traces) - 16  # those that need fractions
+    assert all(verdict.solved and verdict.steps.sound for verdict in verdicts)

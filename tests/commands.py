@@ -1,0 +1,52 @@
+"""Run the commands that users run, and read what they write."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def environment(**extra):
+    """No key or address of the developer's reaches a test."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("OPENAI_")}
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return inherited | {"PATH": path} | extra
+
+
+def start(*command, cwd=None, env=None, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    arguments = list(map(str, command))
+    return subprocess.Popen(arguments, cwd=cwd, env=environment(**env or {}), **pipes | options)
+
+
+def run(*command, **options):
+    """The output of a command that must succeed."""
+    process = start(*command, **options)
+    output, errors = process.communicate()
+    assert process.returncode == 0, f"{command}\n{output[-2000:]}\n{errors[-4000:]}"
+    return output
+
+
+def refused(*command, **options):
+    """The one-line message of a command that must fail."""
+    process = start(*command, **options)
+    _, errors = process.communicate()
+    assert process.returncode != 0
+    assert "Traceback" not in errors, errors
+    return errors.strip().splitlines()[-1]
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def write_lines(path, rows):
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def samples(folder, task="*"):
+    """The rows of the one lm-eval sample log below a folder."""
+    (path,) = Path(folder).rglob(f"samples_{task}_2*.jsonl")
+    return read_lines(path)

@@ -1,0 +1,80 @@
+"""An OpenAI-compatible server on loopback that plays the game, and fails when told to."""
+
+import asyncio
+import re
+import threading
+from contextlib import contextmanager
+from fractions import Fraction
+
+from aiohttp import web
+
+from checker.solver import moves, reachable, solve
+from synthesis.prompts import worked_solution
+
+
+def play(prompt):
+    """A perfect reply to any of our prompts."""
+    text, rest = re.findall(r"Input: (.*)\n((?:(?!Input:).*\n)*)", prompt)[-1]
+    state = tuple(map(Fraction, text.split()))
+    if "List possible" in prompt:
+        steps = sorted(moves(state), key=lambda move: not reachable(move.remaining))
+        offered = [*steps[-5:], *steps[:2]]
+        return "Certainly!\n" + "\n".join(f"{n}. {step}" for n, step in enumerate(offered, 1))
+    if "one word" in prompt:
+        return "Let me see.\n**sure**" if reachable(state) else "That is impossible."
+    return f"Answer: {solve(text)} = 24" if rest else worked_solution(text)
+
+
+def error(status, message, **fields):
+    body = {"error": {"message": message, **fields}}
+    return web.json_response(body, status=status, headers={"retry-after-ms": "1"})
+
+
+class FakeTeacher:
+    """`fault(body)` may return a response to send in place of the completion."""
+
+    def __init__(self):
+        self.latency = 0
+        self.fault = lambda body: None
+        self.reply = play
+        self.finish = "stop"
+        self.most_choices = 128
+        self.usage = {"prompt_tokens": 100, "completion_tokens": 50}
+        self.requests, self.answered = [], []
+        self.open = self.most_open = 0
+        self.url = None
+
+    async def complete(self, request):
+        body = await request.json()
+        self.requests.append(body)
+        self.open += 1
+        self.most_open = max(self.most_open, self.open)
+        await asyncio.sleep(self.latency)
+        self.open -= 1
+        if (response := self.fault(body)) is not None:
+            return response
+        prompt = body["messages"][-1]["content"]
+        self.answered.append(prompt)
+        choices = [
+            {"index": n, "message": {"content": self.reply(prompt)}, "finish_reason": self.finish}
+            for n in range(min(body.get("n", 1), self.most_choices))
+        ]
+        return web.json_response({"choices": choices, "usage": self.usage})
+
+
+@contextmanager
+def serving():
+    teacher, app, loop = FakeTeacher(), web.Application(), asyncio.new_event_loop()
+    app.router.add_post("/v1/chat/completions", teacher.complete)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+    loop.run_until_complete(runner.setup())
+    loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())
+    teacher.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    try:
+        yield teacher
+    finally:
+        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()

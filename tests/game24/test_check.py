@@ -1,0 +1,73 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from synthesis.puzzle_files import load_puzzles
+from tests.commands import refused, run, start
+
+RIGHT, WRONG = "Answer: 4 × 5 + 10 - 6", "Answer: 4 + 5 + 6 + 10"
+CLEAN = f'Puzzle,Response\n4 5 6 10,"Steps:\n{RIGHT}"\n4 5 6 10,{WRONG}\n'
+ROWS = [{"puzzle": "4 5 6 10", "response": text} for text in (RIGHT, WRONG)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode(),
+        f"My results\n\n{CLEAN.upper()},\n\n".replace(",", "\t").encode(),
+        "\n\n".join(map(json.dumps, ROWS)).encode(),
+        json.dumps(ROWS, indent=2).encode(),
+    ],
+    ids=["clean", "bom", "utf-16", "cp1252", "semicolons", "title", "lines", "list"],
+)
+def test_a_file_reads_the_same_however_it_was_saved(content):
+    Path("file").write_bytes(content)
+    verdicts = map(json.loads, run("game24", "check", "file", "--json").splitlines())
+    assert [verdict["reason"] for verdict in verdicts] == [None, "wrong_value"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN + "4 5 6,x\n", "line 5: '4 5 6' is not a puzzle"),
+        (CLEAN + "4 5 6 10,a, b\n", "line 5: more cells"),
+        (json.dumps(ROWS[0]) + '\n{"puzzle": "4 5', "line 2: not valid JSON"),
+        (json.dumps(ROWS[0]) + '\n{"puzzle": "4 5 6 10"}', "line 2: the row has no `response`"),
+        ("", "holds no responses"),
+        ("\0\0\1", "not a text file"),
+    ],
+)
+def test_a_bad_row_is_named(content, cause):
+    Path("file").write_text(content)
+    assert cause in refused("game24", "check", "file")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "4 5 6 10\n1 1 4 6",
+        "My hands\n\n4,5,6,10\r\n1;1;4;6\n",
+        "Rank,Puzzles\n1,4 5 6 10\n2,1 1 4 6",
+    ],
+)
+def test_puzzle_files(content):
+    Path("hands.txt").write_text(content)
+    assert load_puzzles("hands.txt") == ["4 5 6 10", "1 1 4 6"]
+
+
+def test_solve():
+    assert run("game24", "solve", 3, 3, 8, 8) == "8 / (3 - (8 / 3)) = 24\n"
+    process = start("game24", "solve", 1, 1, 1, 1)
+    assert (process.communicate()[0], process.returncode) == ("1 1 1 1 has no solution\n", 1)
+    assert "not a puzzle" in refused("game24", "solve", 1, 2, 3)
+
+
+def test_the_command_line_starts_without_the_heavy_libraries():
+    loaded = run(sys.executable, "-c", "import sys, game24.cli; print(*sys.modules)").split()
+    assert not {"torch", "openai", "numpy", "lm_eval", "matplotlib"} & set(loaded)

@@ -1,0 +1,56 @@
+import json
+import time
+from pathlib import Path
+
+import optuna
+import yaml
+
+from tests.commands import read_lines, refused, run, start, write_lines
+from trl_recipes import recipes
+
+
+def recipe_file(model, **settings):
+    recipe = recipes.load("smollm2-135m-cpu") | {"model_name_or_path": model} | settings
+    Path("tiny.yaml").write_text(yaml.safe_dump(recipe | {"bf16": False}))
+    return "--recipe", "tiny.yaml"
+
+
+def test_distill_survives_a_kill_and_guards_its_folder(tiny_model):
+    recipe = recipe_file(tiny_model, save_steps=4, logging_steps=1, learning_rate=0.01)
+    command = ("game24", "distill", *recipe, "--rows", 160, "--limit", 1, "--out", "out")
+    process = start(*command, "--puzzles", "validation")
+    while not list(Path("out/training").glob("checkpoint-*/.whole")):
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.02)
+    process.kill()
+    process.communicate()
+    assert not Path("out/model").exists()
+    output = run(*command, "--puzzles", "validation")
+    assert "Going on from step" in output
+    history = json.loads(Path("out/training/trainer_state.json").read_text())["log_history"]
+    losses = [entry["loss"] for entry in history if "loss" in entry]
+    assert len(losses) == 40
+    assert losses[-1] < losses[0] / 1.5
+    rows = json.loads(Path("out/report/leaderboard.json").read_text())["rows"]
+    assert sorted(row["teacher"] or "" for row in rows) == ["", "search"]
+    assert Path("out/model/manifest.json").read_text() == Path("out/data/manifest.json").read_text()
+    assert "seed was 0, now 1" in refused(*command, "--seed", 1)
+
+
+def test_data_with_a_test_puzzle_is_refused(tiny_model, dataset):
+    leak = {"prompt": "Input: 10 6 5 4\n", "completion": "Answer: 4*5+10-6", "puzzle": "10 6 5 4"}
+    write_lines("train.jsonl", [*read_lines(dataset / "train.jsonl"), leak])
+    message = refused("game24", "distill", "--model", tiny_model, "--data", ".", "--out", "out")
+    assert "1 test puzzles" in message
+
+
+def test_a_study_resumes_and_its_winner_runs_under_trl(tiny_model):
+    options = (*recipe_file(tiny_model), "--rows", 8, "--limit", 1, "--out", "study")
+    run("game24", "tune", *options, "--trials", 2)
+    run("game24", "tune", *options, "--trials", 3)
+    study = optuna.load_study(study_name="game24", storage="sqlite:///study/study.db")
+    assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 3
+    winner = yaml.safe_load(Path("study/best.yaml").read_text())
+    assert study.best_params.items() <= winner.items()
+    run("trl", "sft", "--config", "study/best.yaml", "--max_steps", 1)
+    assert Path("study/model/model.safetensors").exists()

@@ -1,0 +1,58 @@
+import pytest
+import torch
+from transformers import AutoModelForCausalLM
+
+from lm_eval_tasks import decoding
+from tests.commands import refused, run, samples
+from tests.tiny import BASE, INSTRUCT
+
+
+def texts(folder):
+    return [row["resps"][0] for row in samples(folder)]
+
+
+@pytest.mark.parametrize(("model", "chat"), [(BASE, False), (INSTRUCT, True)])
+def test_greedy_text_in_float32_is_that_of_stock_lm_eval(model, chat):
+    common = ("--tasks", "game24_cot", "--limit", 5)
+    run(
+        *("lm_eval", "--model", "hf", "--model_args", f"pretrained={model},dtype=float32", *common),
+        *("--device", "cpu", "--batch_size", 5, "--gen_kwargs", "max_gen_toks=90"),
+        *("--log_samples", "--output_path", "stock", *["--apply_chat_template"] * chat),
+    )
+    options = ("--model-args", "dtype=float32,device=cpu", "--max-tokens", 90, *["--chat"] * chat)
+    run("game24", "eval", model, *common, *options, "--out", "ours")
+    assert texts("ours") == texts("stock")
+
+
+@pytest.mark.parametrize("slots", [150, 10_000])
+def test_rows_that_leave_or_wait_get_the_text_that_they_would_alone(tiny_model, monkeypatch, slots):
+    monkeypatch.setattr(decoding, "_cache_slots", lambda _: slots)
+    model = AutoModelForCausalLM.from_pretrained(tiny_model).double()
+    torch.manual_seed(0)
+    for weight in model.parameters():  # large enough for the context to matter
+        torch.nn.init.normal_(weight, std=0.5)
+    prompts = [[5, 6, 7, *range(100 * n, 100 * n + 1 + n % 5)] for n in range(12)]
+    generated = dict(
+        decoding.generate(
+            model,
+            prompts,
+            choose=lambda logits: logits.argmax(-1),
+            finished=lambda tokens: len(tokens) > tokens[0] % 120,
+        )
+    )
+    assert sorted(generated) == list(range(12))
+    for index, tokens in generated.items():
+        logits = model(torch.tensor([prompts[index] + tokens])).logits[0]
+        assert logits[len(prompts[index]) - 1 : -1].argmax(-1).tolist() == tokens
+
+
+def test_samples_differ_and_a_folder_is_not_reused_for_other_settings(tiny_model):
+    command = ("game24", "eval", tiny_model, "--tasks", "game24_cot_sc", "--out", "out")
+    run(*command, "--samples", 4, "--limit", 2, "--max-tokens", 8)
+    assert [len(set(some)) for some in texts("out")] == [4, 4]
+    assert "other settings" in refused(*command)
+
+
+def test_a_prompt_is_never_cut_to_make_room(tiny_model):
+    command = ("game24", "eval", tiny_model, "--max-tokens", 8000, "--out", "out")
+    assert "do not fit the model's context" in refused(*command)

@@ -1,0 +1,43 @@
+"""Each recipe under the real `trl` command."""
+
+import json
+import math
+from pathlib import Path
+
+import pytest
+
+from tests.commands import run, samples
+from trl_recipes.recipes import built_in
+from trl_recipes.rewards import solved
+
+STEPS = ("--max_steps", 2, "--logging_steps", 1, "--output_dir", "out")
+
+
+def train(verb, name, model, dataset, *options, launcher=("trl",)):
+    recipe = run("game24", "recipes", name).strip()
+    places = ("--model_name_or_path", model, "--dataset_name", dataset)
+    return run(*launcher, verb, "--config", recipe, *places, *STEPS, "--use_cpu", *options)
+
+
+def history():
+    return json.loads(Path("out/checkpoint-2/trainer_state.json").read_text())["log_history"]
+
+
+@pytest.mark.parametrize("name", sorted(built_in().keys() - {"grpo"}))
+def test_sft(name, tiny_model, dataset):
+    train("sft", name, tiny_model, dataset)
+    assert [0 < entry["loss"] < math.inf for entry in history()] == [True, True]
+    if name.endswith("lora"):
+        run("game24", "eval", "out", "--limit", 2, "--max-tokens", 4, "--out", "scores")
+        assert len(samples("scores")) == 2
+
+
+def test_grpo(tiny_model, dataset):
+    small = ("--max_completion_length", 8, "--gradient_accumulation_steps", 1)
+    train("grpo", "grpo", tiny_model, dataset, *small)
+    assert [entry["rewards/solved/mean"] for entry in history()] == [0, 0]
+
+
+def test_only_a_right_answer_is_rewarded():
+    completions = ["Answer: 4*5+10-6", "Answer: 4*6", "Answer: (4*5+10-6", "24", ""]
+    assert solved(completions, puzzle=["4 5 6 10"] * 5) == [1, 0, 0, 0, 0]
