@@ -1,0 +1,89 @@
+"""Start-up, the checker, the solver and the report."""
+
+import random
+import sys
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations_with_replacement
+from pathlib import Path
+
+import checker
+from benchmarks import baselines
+from benchmarks.timing import Result, Setup, call, new_folder, process
+from checker.puzzles import parse_hand
+from checker.solver import moves, write_expression
+from tests.commands import read_lines, write_lines
+
+_DEGENERATE = ("(", "9", " ", "Answer: ", "1 + ", "**", r"\frac{", '": "', "4 * 5 = 20\n", "<think>")
+
+
+def _attempt(puzzle: str, rng: random.Random) -> str:
+    """Three legal steps at random, in the form that a model would write them."""
+    hand, path = parse_hand(puzzle), []
+    for _ in range(3):
+        path.append(rng.choice(list(moves(path[-1].remaining if path else hand))))
+    return "\n".join(["Steps:", *map(str, path), f"Answer: {write_expression(hand, path)} = 24"])
+
+
+def _made_up_log(count: int) -> list[dict[str, str]]:
+    rng, puzzles = random.Random(0), checker.select("all")[:1000]
+    return [
+        {"puzzle": puzzle, "response": _attempt(puzzle, rng), "model": f"model {n // 10_000}"}
+        for n, puzzle in enumerate(puzzles * (count // len(puzzles)))
+    ]
+
+
+def start_up(setup: Setup) -> Iterator[Result]:
+    if setup.scale == 1:
+        log = write_lines("one.jsonl", _made_up_log(1000)[:1])
+        for command in ("--help", f"check {log}", "solve 4 5 6 10"):
+            runs = sorted(process("game24", *command.split()) for _ in range(5))
+            yield Result(f"`game24 {command}`, median of 5", runs[2])
+
+
+def check(setup: Setup) -> Iterator[Result]:
+    given = [row for path in setup.responses for row in read_lines(path)]
+    rows = given if given and setup.scale == 1 else _made_up_log(10_000 * setup.scale)
+    pairs = [(row["puzzle"], row["response"]) for row in rows]
+    size = f"{len(rows):,} {'given' if rows is given else 'made-up'} responses"
+    yield Result(
+        f"`check().solved`, {size}",
+        call(lambda: [checker.check(*pair).solved for pair in pairs]),
+        call(lambda: [baselines.sympy_check(*pair) for pair in pairs]),
+        "digits, then sympy",
+    )
+    log = write_lines("log.jsonl", rows)
+    yield Result(
+        f"`game24 check` with steps, {size}",
+        process("game24", "check", log),
+        process(sys.executable, baselines.__file__, log),
+        "the same, without steps",
+    )
+    length = 50_000 * setup.scale
+    texts = [f"Answer: {piece * (length // len(piece))}" for piece in _DEGENERATE]
+    timings = [call(lambda text: checker.check("4 5 6 10", text).steps, text) for text in texts]
+    case = f"`check().steps`, slowest of {len(texts)} degenerate texts of {length // 1000} kB"
+    yield Result(case, max(timings))
+
+
+def solve(setup: Setup) -> Iterator[Result]:
+    hands = list(combinations_with_replacement(range(1, 14), 4))
+    if setup.scale > 1:
+        rng = random.Random(0)
+        hands = [tuple(rng.choices(range(1, 25), k=4)) for _ in range(1820 * setup.scale)]
+    yield Result(
+        f"`solve()`, {len(hands):,} hands",
+        call(lambda: list(map(checker.solve, hands))),
+        call(lambda: [baselines.brute_force(list(map(Fraction, hand))) for hand in hands]),
+        "search on fractions",
+    )
+
+
+def report(setup: Setup) -> Iterator[Result]:
+    from game24.report import write_report
+
+    count = 10_000 * setup.scale
+    log = Path(write_lines("log.jsonl", _made_up_log(count)))
+    command = ("game24", "report", log, "--out", new_folder())
+    yield Result(f"`game24 report`, {count:,} responses", process(*command))
+    yield Result(f"`write_report()`, {count:,} responses", call(write_report, [log], new_folder()))

@@ -1,0 +1,71 @@
+"""Scoring against stock lm-eval, and training against TRL's defaults."""
+
+import sys
+from collections.abc import Iterator
+
+from benchmarks.timing import Result, Setup, Timing, new_folder, process
+from synthesis.generated import generate_dataset
+from synthesis.prompts import RESPONSE_BUDGET
+from trl_recipes import recipes
+
+_BASE = "HuggingFaceTB/SmolLM2-360M"
+_RECIPE = "smollm2-135m-cpu"
+# A sample that never ends holds up the whole of a stock batch, so a short budget favours stock.
+_BASE_BUDGET = 128
+_TRAINING_ROWS = 48
+_TRAIN = """
+import sys; from pathlib import Path; from trl_recipes import recipes, training
+training.train(recipes.load(sys.argv[1]), *map(Path, sys.argv[2:])).save_model()
+"""
+
+
+def _scoring(setup: Setup, model: str, task: str, puzzles: str, limit: int, budget: int) -> Result:
+    common = ("--tasks", task, "--limit", limit)
+
+    def stock(batch_size: int) -> Timing:
+        return process(
+            *("lm_eval", "--model", "hf", "--model_args", f"pretrained={model},dtype=bfloat16"),
+            *("--device", "cpu", "--batch_size", batch_size, *common),
+            *("--metadata", f'{{"puzzles": "{puzzles}"}}', "--gen_kwargs", f"max_gen_toks={budget}"),
+            *("--log_samples", "--output_path", new_folder("stock")),
+        )
+
+    ours = process(
+        *("game24", "eval", model, *common, "--puzzles", puzzles, "--max-tokens", budget),
+        *("--model-args", "dtype=bfloat16,device=cpu", "--out", new_folder("ours")),
+    )
+    best, batch_size = min((stock(size), size) for size in setup.batch_sizes)
+    case = f"`game24 eval`, {task}, {limit} puzzles"
+    return Result(case, ours, best, f"`lm_eval --model hf`, batch {batch_size}")
+
+
+def eval_student(setup: Setup) -> Iterator[Result]:
+    if setup.student:
+        puzzles, limit = "test" if setup.scale == 1 else "all", 100 * setup.scale
+        yield _scoring(setup, setup.student, "game24_onestep_tot", puzzles, limit, RESPONSE_BUDGET)
+
+
+def eval_base(setup: Setup) -> Iterator[Result]:
+    yield _scoring(setup, _BASE, "game24_cot", "train", 32 * setup.scale, _BASE_BUDGET)
+    yield _scoring(setup, _BASE, "game24_cot_sc", "train", setup.scale, _BASE_BUDGET)
+
+
+def training(setup: Setup) -> Iterator[Result]:
+    rows, data = _TRAINING_ROWS * setup.scale, new_folder()
+    generate_dataset(data, rows=rows)
+
+    def trl(*options: object) -> Timing:
+        return process("trl", "sft", *options, "--dataset_name", data, "--output_dir", new_folder())
+
+    model = recipes.load(_RECIPE)["model_name_or_path"]
+    defaults = trl(
+        *("--model_name_or_path", model, "--use_cpu", "--max_length", 2048),
+        *("--num_train_epochs", 1),
+    )
+    for case, ours in {
+        "`train()`, as in `distill`": process(
+            sys.executable, "-c", _TRAIN, _RECIPE, data, new_folder()
+        ),
+        "`trl sft --config`": trl("--config", recipes.find(_RECIPE)),
+    }.items():
+        yield Result(f"{case}, {rows} rows", ours, defaults, "`trl sft` with TRL's defaults")

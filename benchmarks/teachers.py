@@ -1,0 +1,60 @@
+"""The search teacher, and the model teachers against a server with 200 ms of latency."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from benchmarks.timing import Result, Setup, Timing, call, new_folder, process
+from checker import select
+from synthesis.collect import collect
+from synthesis.curriculum import DEFAULT_ROWS
+from synthesis.generated import generate_dataset
+from synthesis.teacher import Teacher
+from synthesis.tot.run import Plan, run_tot
+from tests.fake_teacher import serving
+
+_LATENCY = 0.2
+
+
+def _concurrently(
+    setup: Setup, command: str, function: str, run: Callable[[Teacher, list[str]], object]
+) -> Iterator[Result]:
+    puzzles = select("train")[: 100 * setup.scale]
+
+    def as_process(teacher: Teacher) -> Timing:
+        chosen = ("--puzzles", "train", "--limit", len(puzzles), "--out", new_folder())
+        server = ("--base-url", teacher.url, "--concurrency", teacher.concurrency)
+        return process(*command.split(), *chosen, *server)
+
+    with serving() as server:
+        server.latency = _LATENCY
+        teacher = Teacher(base_url=server.url)
+        ways = {command: as_process, function: lambda asked: call(run, asked, puzzles)}
+        for name, timed in ways.items():
+            result = Result(f"`{name}`, {len(puzzles):,} puzzles", timed(teacher))
+            if setup.scale == 1:  # one at a time, the larger size would take hours
+                alone = timed(replace(teacher, concurrency=1))
+                result = replace(result, baseline=alone, against="concurrency 1")
+            yield result
+
+
+def synthesize(setup: Setup) -> Iterator[Result]:
+    rows = DEFAULT_ROWS * setup.scale
+    command = ("game24", "synthesize", "--rows", rows, "--out", new_folder())
+    yield Result(f"`game24 synthesize`, {rows:,} rows", process(*command))
+    timing = call(generate_dataset, new_folder(), rows=rows)
+    yield Result(f"`generate_dataset()`, {rows:,} rows", timing)
+    yield from _concurrently(
+        setup,
+        "game24 synthesize --teacher onestep",
+        "collect()",
+        lambda teacher, puzzles: collect(teacher, new_folder(), puzzles),
+    )
+
+
+def tot(setup: Setup) -> Iterator[Result]:
+    return _concurrently(
+        setup,
+        "game24 tot",
+        "run_tot()",
+        lambda teacher, puzzles: run_tot(teacher, new_folder(), puzzles, [Plan()]),
+    )
