@@ -9,7 +9,7 @@ distill: install
 	$(BIN)/game24 distill
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

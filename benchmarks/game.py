@@ -14,7 +14,18 @@ from checker.puzzles import parse_hand
 from checker.solver import moves, write_expression
 from tests.commands import read_lines, write_lines
 
-_DEGENERATE = ("(", "9", " ", "Answer: ", "1 + ", "**", r"\frac{", '": "', "4 * 5 = 20\n", "<think>")
+_DEGENERATE = (
+    "(",
+    "9",
+    " ",
+    "Answer: ",
+    "1 + ",
+    "**",
+    r"\frac{",
+    '": "',
+    "4 * 5 = 20\n",
+    "<think>",
+)
 
 
 def _attempt(puzzle: str, rng: random.Random) -> str:

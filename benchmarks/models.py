@@ -26,7 +26,12 @@ def _scoring(setup: Setup, model: str, task: str, puzzles: str, limit: int, budg
         return process(
             *("lm_eval", "--model", "hf", "--model_args", f"pretrained={model},dtype=bfloat16"),
             *("--device", "cpu", "--batch_size", batch_size, *common),
-            *("--metadata", f'{{"puzzles": "{puzzles}"}}', "--gen_kwargs", f"max_gen_toks={budget}"),
+            *(
+                "--metadata",
+                f'{{"puzzles": "{puzzles}"}}',
+                "--gen_kwargs",
+                f"max_gen_toks={budget}",
+            ),
             *("--log_samples", "--output_path", new_folder("stock")),
         )
 

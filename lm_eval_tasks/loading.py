@@ -6,8 +6,10 @@ from typing import Any
 from transformers import AutoConfig
 
 from checker import Game24Error
+from lm_eval_tasks.architectures import has_plain_attention
 from lm_eval_tasks.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
 from lm_eval_tasks.local_model import FastLM
+from lm_eval_tasks.packed_weights import pack_weights
 from synthesis.folders import read_json
 
 
@@ -35,7 +37,12 @@ def local_arguments(model: str, overrides: dict[str, Any]) -> dict[str, Any]:
 
 
 def load_model(arguments: dict[str, Any]) -> FastLM:
-    if isinstance(arguments["pretrained"], str):
-        require_model(arguments["pretrained"])
+    """`pretrained` may also be a model in memory, which is left as it is."""
     keep_freed_memory()
-    return FastLM(**arguments)
+    if not isinstance(arguments["pretrained"], str):
+        return FastLM(**arguments)
+    require_model(arguments["pretrained"])
+    loaded = FastLM(**arguments)
+    if has_plain_attention(loaded.model.config):
+        pack_weights(loaded.model)
+    return loaded

@@ -3,6 +3,7 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from lm_eval_tasks import decoding
+from lm_eval_tasks.packed_weights import pack_weights
 from tests.commands import refused, run, samples
 from tests.tiny import BASE, INSTRUCT
 
@@ -44,6 +45,14 @@ def test_rows_that_leave_or_wait_get_the_text_that_they_would_alone(tiny_model, 
     for index, tokens in generated.items():
         logits = model(torch.tensor([prompts[index] + tokens])).logits[0]
         assert logits[len(prompts[index]) - 1 : -1].argmax(-1).tolist() == tokens
+
+
+def test_packed_weights_give_the_same_logits(tiny_model):
+    model = AutoModelForCausalLM.from_pretrained(tiny_model, dtype="bfloat16").requires_grad_(False)
+    tokens = torch.arange(24).view(2, 12)
+    before = model(tokens).logits
+    pack_weights(model)
+    torch.testing.assert_close(model(tokens).logits, before, atol=0.01, rtol=0.02)
 
 
 def test_samples_differ_and_a_folder_is_not_reused_for_other_settings(tiny_model):

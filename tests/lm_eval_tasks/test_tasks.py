@@ -8,7 +8,7 @@ from transformers import AutoTokenizer
 from checker import select
 from checker.puzzles import identity
 from synthesis.prompts import RESPONSE_BUDGET, prompt
-from tests.commands import run, samples
+from tests.commands import read_lines, run, samples
 from tests.tiny import INSTRUCT
 
 LOGGED = ("--log_samples", "--output_path", "out")
@@ -57,6 +57,14 @@ def test_a_real_server_is_scored(real_server):
     options = ("--tasks", "game24_cot", "--limit", 2, "--gen_kwargs", "max_gen_toks=20")
     assert "success" in run(*chat_server(real_server, INSTRUCT), *options)
     assert all(row["resps"][0][0] for row in samples("out"))
+
+
+def test_every_row_of_the_default_dataset_fits_the_recipes():
+    run("game24", "synthesize", "--out", "data")
+    tokenizer = AutoTokenizer.from_pretrained(INSTRUCT)
+    rows = read_lines("data/train.jsonl") + read_lines("data/validation.jsonl")
+    encoded = tokenizer([row["prompt"] + row["completion"] for row in rows])["input_ids"]
+    assert max(map(len, encoded)) < 2048
 
 
 def test_the_longest_prompt_and_the_budget_fit_2048_tokens():

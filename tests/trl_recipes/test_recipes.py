@@ -13,10 +13,10 @@ from trl_recipes.rewards import solved
 STEPS = ("--max_steps", 2, "--logging_steps", 1, "--output_dir", "out")
 
 
-def train(verb, name, model, dataset, *options, launcher=("trl",)):
+def train(verb, name, model, dataset, *options):
     recipe = run("game24", "recipes", name).strip()
     places = ("--model_name_or_path", model, "--dataset_name", dataset)
-    return run(*launcher, verb, "--config", recipe, *places, *STEPS, "--use_cpu", *options)
+    return run("trl", verb, "--config", recipe, *places, *STEPS, "--use_cpu", *options)
 
 
 def history():
@@ -30,6 +30,11 @@ def test_sft(name, tiny_model, dataset):
     if name.endswith("lora"):
         run("game24", "eval", "out", "--limit", 2, "--max-tokens", 4, "--out", "scores")
         assert len(samples("scores")) == 2
+
+
+def test_two_processes_share_the_work(tiny_model, dataset):
+    train("sft", "smollm2-135m-cpu", tiny_model, dataset, "--nproc_per_node", 2)
+    assert history()[-1]["epoch"] == pytest.approx(2 * 2 * 4 / 24)
 
 
 def test_grpo(tiny_model, dataset):

@@ -1,0 +1,39 @@
+"""Lay a model's weights out once for the CPU's bfloat16 products.
+
+Left to itself, the matrix library does that on every call, which for a few rows takes as long as
+the product.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lm_eval_tasks.hardware import has_fast_bfloat16
+
+_TYPICAL_ROWS = 32
+
+
+class _PackedLinear(nn.Module):
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, _TYPICAL_ROWS)
+        self._bias = layer.bias
+
+    def forward(self, rows: Tensor) -> Tensor:
+        product = torch.ops.mkldnn._linear_pointwise.default
+        output: Tensor = product(rows, self._weight, self._bias, "none", [], "")
+        return output
+
+
+def pack_weights(model: Any) -> None:
+    """Afterwards the model can generate, but cannot be trained or saved."""
+    on_cpu = all(weight.is_cpu for weight in model.parameters())
+    if not (on_cpu and model.dtype == torch.bfloat16 and has_fast_bfloat16(on_cpu=True)):
+        return
+    for parent in [module for module in model.modules() if type(module) is not nn.Linear]:
+        # An adapter's layer reads the weights of the layers inside it.
+        if not hasattr(parent, "base_layer") and not isinstance(parent, nn.ModuleDict):
+            for name, layer in list(parent.named_children()):
+                if type(layer) is nn.Linear:
+                    setattr(parent, name, _PackedLinear(layer))
