@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"\d++(?:\.\d+)?")
 _OPERATION = re.compile(r"[\d)\]}] ?(?:[-+*/^!%&(\[{]|<<|[a-z]{2})|[)\]}] ?\d|√|[a-z] ?\(")
 _OPENED_REMARK = re.compile(r"(?<=[\d)\]]) ?[(\[][^()\[\]]*$")
 _DASH_BEFORE_WORD = re.compile(r" -+ $")
+_BEFORE_A_STATE = ("left:", "Left:", "remaining:", "Remaining:")
 _EMPTY_BRACKETS = re.compile(r" ?\( ?\)")
 
 
@@ -66,6 +67,8 @@ def equations(text: str, start: int, end: int) -> Iterator[Equation]:
         if len(run) < 3 or "≠" in run or not _OPERATION.search(run):
             continue
         first, last = match.span()
+        if "=" not in run and text.endswith(_BEFORE_A_STATE, 0, first):
+            continue  # a list of numbers, some of them fractions
         sides = _sides(
             run,
             after_word=text[first - 1 : first].isalpha(),

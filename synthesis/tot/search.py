@@ -39,8 +39,9 @@ class Search:
         return [node.add(line, state) for line, state in states.items()]
 
     async def _answer(self, node: Node) -> list[Node]:
+        """As in Yao et al.'s search, a path that is not at 24 takes one more step instead."""
         if not node.at_target:
-            return []
+            return await self._expand(node)
         # Only the reading is used here. The verdict would be help that the method does not have.
         expression = check(self.puzzle, await self.proposer.answer(node)).answer
         return [node.add(f"Answer: {expression} = 24", "")] if expression else []

@@ -54,12 +54,12 @@ class Replay:
 
     def __init__(self, record):
         self.calls, self.lines, self.values = 0, {}, {}
-        for depth, level in enumerate(record["levels"]):
+        for level in record["levels"]:
             for path, value in zip(level["candidates"], level["values"], strict=True):
                 parent, _, line = path.strip().rpartition("\n")
                 self.lines.setdefault(parent, []).append(line)
-                key = check(record["puzzle"], line).answer if depth == 3 else state_after(path)
-                self.values[key or None] = max(value, self.values.get(key or None, 0))
+                key = state_after(path) or check(record["puzzle"], line).answer
+                self.values[key] = max(value, self.values.get(key, 0))
 
     async def propose(self, node):
         self.calls += 1
