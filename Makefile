@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# Without cached bytecode, each start of torch and transformers takes three times as long.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: distill test lint benchmark install
 

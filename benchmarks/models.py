@@ -11,8 +11,8 @@ from trl_recipes import recipes
 _BASE = "HuggingFaceTB/SmolLM2-360M"
 _RECIPE = "smollm2-135m-cpu"
 # A sample that never ends holds up the whole of a stock batch, so a short budget favours stock.
-_BASE_BUDGET = 128
-_TRAINING_ROWS = 48
+_BASE_BUDGET = 80
+_TRAINING_ROWS = 32
 _TRAIN = """
 import sys; from pathlib import Path; from trl_recipes import recipes, training
 training.train(recipes.load(sys.argv[1]), *map(Path, sys.argv[2:])).save_model()
@@ -46,7 +46,7 @@ def _scoring(setup: Setup, model: str, task: str, puzzles: str, limit: int, budg
 
 def eval_student(setup: Setup) -> Iterator[Result]:
     if setup.student:
-        puzzles, limit = "test" if setup.scale == 1 else "all", 100 * setup.scale
+        puzzles, limit = "test" if setup.scale == 1 else "all", 32 * setup.scale
         yield _scoring(setup, setup.student, "game24_onestep_tot", puzzles, limit, RESPONSE_BUDGET)
 
 

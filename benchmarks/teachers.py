@@ -1,6 +1,7 @@
 """The search teacher, and the model teachers against a server with 200 ms of latency."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from benchmarks.timing import Result, Setup, Timing, call, new_folder, process
@@ -29,12 +30,14 @@ def _concurrently(
         server.latency = _LATENCY
         teacher = Teacher(base_url=server.url)
         ways = {command: as_process, function: lambda asked: call(run, asked, puzzles)}
-        for name, timed in ways.items():
-            result = Result(f"`{name}`, {len(puzzles):,} puzzles", timed(teacher))
-            if setup.scale == 1:  # one at a time, the larger size would take hours
-                alone = timed(replace(teacher, concurrency=1))
-                result = replace(result, baseline=alone, against="concurrency 1")
-            yield result
+        ours = [Result(f"`{n}`, {len(puzzles):,} puzzles", way(teacher)) for n, way in ways.items()]
+        if setup.scale > 1:  # one request at a time would take hours
+            yield from ours
+            return
+        with ThreadPoolExecutor() as pool:  # these do little but wait, so they may overlap
+            alone = pool.map(lambda way: way(replace(teacher, concurrency=1)), ways.values())
+        for result, timing in zip(ours, alone, strict=True):
+            yield replace(result, baseline=timing, against="concurrency 1")
 
 
 def synthesize(setup: Setup) -> Iterator[Result]:

@@ -37,7 +37,7 @@ class Written(NamedTuple):
         return cls(value, Fraction(1, 10**places) if places and not bottom else 0, text)
 
     def means(self, exact: Number) -> bool:
-        return self.value == exact or abs(self.value - exact) < self.slack
+        return self.value == exact or -self.slack < self.value - exact < self.slack
 
 
 @dataclass(frozen=True)

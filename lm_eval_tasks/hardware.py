@@ -15,7 +15,7 @@ def has_gpu() -> bool:
 def has_fast_bfloat16(*, on_cpu: bool) -> bool:
     """Emulated bfloat16 works anywhere, but is many times slower than float32."""
     if not on_cpu:
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 

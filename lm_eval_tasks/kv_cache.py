@@ -88,7 +88,7 @@ class SharedPrefixCache:
 def _each_row_times(rows: Tensor, shared: Tensor) -> Tensor:
     """`rows @ shared`, without the copy of `shared` for each row that broadcasting makes."""
     product = rows.transpose(0, 1).flatten(1, 2).contiguous() @ shared
-    return product.unflatten(1, (len(rows), -1)).transpose(0, 1)
+    return product.view(len(shared), len(rows), -1, shared.shape[-1]).transpose(0, 1)
 
 
 def _attention(

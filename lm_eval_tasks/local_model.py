@@ -28,7 +28,7 @@ _NO_EFFECT_ON_CHOICE = {
 _DEFAULT_TOP_K = 50  # what transformers samples with when nothing says otherwise
 
 
-class FastLM(HFLM):  # type: ignore[misc]
+class FastLM(HFLM):
     """Generates what HFLM would. Models and settings that it does not cover go to HFLM."""
 
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:

@@ -137,7 +137,7 @@ class Client:
             return Game24Error(f"OPENAI_API_KEY {state}: {cause}")
         if isinstance(error, openai.NotFoundError) or error.code == "model_not_found":
             return Game24Error(f"unknown model {self.teacher.model}, or wrong --base-url: {cause}")
-        if "insufficient_quota" in error.message or getattr(error, "status_code", 0) == 402:
+        if "insufficient_quota" in str(error.body) or getattr(error, "status_code", 0) == 402:
             return Game24Error(f"the account's quota is spent: {cause}")
         if type(error) is openai.APIConnectionError and not self.used.calls:
             return Game24Error(f"cannot connect to {urlsplit(self.teacher.url).hostname}")

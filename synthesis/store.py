@@ -38,7 +38,8 @@ class ReplyStore:
         try:
             record = json.loads(line)
             usage = Usage(**record["usage"]).share(len(record["choices"]))
-            self.samples[record["key"]] += [Sample(*pair, usage) for pair in record["choices"]]
+            samples = [Sample(text, finish, usage) for text, finish in record["choices"]]
+            self.samples[record["key"]] += samples
         except (ValueError, KeyError, TypeError, ZeroDivisionError):
             raise Game24Error(
                 f"{self._path}, line {number}: damaged. Delete that line to ask for it again"

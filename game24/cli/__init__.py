@@ -1,6 +1,7 @@
 """The `game24` command. Heavy libraries are imported inside the commands that need them."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -15,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for name, command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "distill": training.distill,
     "synthesize": teaching.synthesize,
     "tot": teaching.tot,
@@ -26,7 +27,8 @@ for name, command in {
     "report": scoring.report,
     "recipes": training.recipes,
     "include-path": scoring.include_path,
-}.items():
+}
+for name, command in _COMMANDS.items():
     app.command(name)(command)
 
 

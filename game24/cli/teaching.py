@@ -31,7 +31,8 @@ ValueSamples = Annotated[int, Option(min=1, help="Ratings of each state.")]
 def _teacher(options: dict[str, Any]) -> Teacher:
     """From a command's options, which are named as Teacher's fields."""
     fields = {name: options[name] for name in Teacher.__dataclass_fields__ if name in options}
-    return Teacher(**fields | {"price": options["price"] and Price.parse(options["price"])})
+    fields["price"] = Price.parse(options["price"]) if options["price"] else None
+    return Teacher(**fields)
 
 
 def _print_estimate(usage: Usage, teacher: Teacher) -> None:

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from math import ceil, floor, log10
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from game24.report.rows import Board, Row
 
-_STYLE = {
+_STYLE: dict[Any, object] = {
     "text.parse_math": False,  # a model's name is not a formula
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -153,5 +153,5 @@ def test_cost_is_estimated_capped_or_unknown(teacher):
 
 
 def test_no_test_puzzle_is_asked_about(teacher):
-    run(*onestep(teacher, "--puzzles", "899-1001", limit=200))
+    run(*onestep(teacher, "--puzzles", "901-1000,1-3", limit=200))
     assert len(teacher.requests) == 3

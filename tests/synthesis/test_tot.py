@@ -52,8 +52,8 @@ def state_after(path):
 class Replay:
     """A recorded search, as proposer and evaluator. What it never saw gets nothing."""
 
-    def __init__(self, record):
-        self.calls, self.lines, self.values = 0, {}, {}
+    def __init__(self, record, asked):
+        self.asked, self.lines, self.values = asked, {}, {}
         for level in record["levels"]:
             for path, value in zip(level["candidates"], level["values"], strict=True):
                 parent, _, line = path.strip().rpartition("\n")
@@ -62,7 +62,7 @@ class Replay:
                 self.values[key] = max(value, self.values.get(key, 0))
 
     async def propose(self, node):
-        self.calls += 1
+        self.asked.append(("propose", node.text if node.at_target else node.state))
         exact = self.lines.get(node.text)
         alike = (lines for path, lines in self.lines.items() if state_after(path) == node.state)
         return "\n".join(exact or next(alike, []))
@@ -70,19 +70,19 @@ class Replay:
     answer = propose
 
     async def value(self, node):
-        self.calls += 1
+        self.asked.append(("value", node.state or node.line))
         return self.values.get(node.state or check(node.puzzle, node.line).answer, 0)
 
 
 def replay(shared, strategy):
-    """How many are solved by the top path and by any, and with how many calls."""
-    top = any_kept = calls = 0
+    """How many are solved by the top path and by any, and the calls: a run asks each once."""
+    top, any_kept, asked = 0, 0, []
     for record in read_lines(shared / "recorded/gpt-4_tot_b5_trees.jsonl"):
-        model = Replay(record)
+        model = Replay(record, asked)
         finalists = asyncio.run(strategy(Search(record["puzzle"], model, model, breadth=5)))
         solved = [check(record["puzzle"], node.text).solved for node in finalists]
-        top, any_kept, calls = top + solved[0], any_kept + any(solved), calls + model.calls
-    return top, any_kept, calls
+        top, any_kept = top + solved[0], any_kept + any(solved)
+    return top, any_kept, len(set(asked))
 
 
 def test_replaying_gpt_4s_trees(shared):
