@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from checker.expression import FORBIDDEN_WORDS
 from checker.puzzles import HAND_SIZE, TARGET
+
+# Responses say the same few things over and over, so pieces of text are read once.
+REPEATED_PIECES = 1 << 15
 
 # Forbidden and unknown signs belong to the run, so that no valid part is cut out of it.
 _RUN = re.compile(
@@ -21,8 +25,7 @@ _BEFORE_A_STATE = ("left:", "Left:", "remaining:", "Remaining:")
 _EMPTY_BRACKETS = re.compile(r" ?\( ?\)")
 
 
-@dataclass(frozen=True)
-class Equation:
+class Equation(NamedTuple):
     """A chain such as `3 * 8 = 24`, or a bare expression."""
 
     sides: tuple[str, ...]
@@ -60,21 +63,26 @@ def _without_remark(side: str) -> str:
     return side[: remark.start()] if remark and remark[0][0] == " " else side
 
 
+@lru_cache(maxsize=REPEATED_PIECES)
+def _read(run: str, after_word: bool, before_word: bool) -> tuple[tuple[str, ...], str, int]:
+    """A run's sides, the one with the most numbers, and how many those are."""
+    if "≠" in run or not _OPERATION.search(run):
+        return (), "", 0
+    sides = _sides(run, after_word=after_word, before_word=before_word)
+    sizes = [len(_NUMBER.findall(side)) if _OPERATION.search(side) else 0 for side in sides]
+    return tuple(sides), sides[sizes.index(max(sizes))], max(sizes)
+
+
 def equations(text: str, start: int, end: int) -> Iterator[Equation]:
     """Each run in text[start:end] that calculates something, unless it is denied with ≠."""
     for match in _RUN.finditer(text, start, end):
         run = match[0]
-        if len(run) < 3 or "≠" in run or not _OPERATION.search(run):
+        if len(run) < 3:
             continue
         first, last = match.span()
         if "=" not in run and text.endswith(_BEFORE_A_STATE, 0, first):
-            continue  # a list of numbers, some of them fractions
-        sides = _sides(
-            run,
-            after_word=text[first - 1 : first].isalpha(),
-            before_word=text[last : last + 1].isalpha(),
-        )
-        sizes = [len(_NUMBER.findall(side)) if _OPERATION.search(side) else 0 for side in sides]
-        size = max(sizes)
+            continue  # a list of numbers, perhaps with fractions
+        beside = text[first - 1 : first].isalpha(), text[last : last + 1].isalpha()
+        sides, expression, size = _read(run, *beside)
         if size > 1:
-            yield Equation(tuple(sides), sides[sizes.index(size)], size, first, last)
+            yield Equation(sides, expression, size, first, last)

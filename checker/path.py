@@ -24,7 +24,7 @@ class StepsVerdict:
     written: int  # all steps, abandoned ones included
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Node:
     state: tuple[Number, ...]
     depth: int = 0
@@ -61,14 +61,18 @@ def _attach(
     lineage = current.lineage()[:ANSWER_STEP]
     if _RESTART.search(lead_in):
         return lineage[0].child(step)
-    revisited = seen.get(_implied_state(step))
-    for parent in [*reversed(lineage), *([revisited] if revisited else [])]:
+    for parent in reversed(lineage):
         if not (child := parent.child(step)).fault:
             return child
+    revisited = seen.get(_implied_state(step))
+    if revisited and not (child := revisited.child(step)).fault:
+        return child
     # Illegal everywhere: it goes on down, unless the response has turned back.
     finished = current.depth >= HAND_SIZE - 1
     listed = len(step.left or ())
-    if _BACKTRACK.search(lead_in) or listed == HAND_SIZE - 1 or (finished and listed > 1):
+    from_the_hand = apply_step(lineage[0].state, step) != "number_not_available"
+    like_a_first = from_the_hand and listed == HAND_SIZE - 1
+    if _BACKTRACK.search(lead_in) or like_a_first or (finished and listed > 1):
         depth = HAND_SIZE - 1 - listed if listed else 0
         return lineage[max(0, min(depth, len(lineage) - 1))].child(step)
     return lineage[-1].child(step)

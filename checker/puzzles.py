@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from checker.errors import Game24Error
 
@@ -16,7 +17,11 @@ _SEPARATOR = re.compile(r"[\s,;|]+")
 
 def parse_hand(puzzle: str | Iterable[int]) -> Hand:
     """Read `4 5 6 10`, `4,5,6,10` or `[4, 5, 6, 10]`, keeping the order."""
-    text = puzzle if isinstance(puzzle, str) else " ".join(map(str, puzzle))
+    return _parse(puzzle if isinstance(puzzle, str) else format_hand(puzzle))
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> Hand:
     parts = _SEPARATOR.split(text.strip().strip("[]()").strip())
     if len(parts) != HAND_SIZE or not all(map(_NUMBER.fullmatch, parts)):
         raise Game24Error(

@@ -1,11 +1,11 @@
 """Read steps such as `4 + 8 = 12 (left: 4 6 12)`, and judge one against a state."""
 
 import re
-from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from checker.equations import equations
+from checker.equations import REPEATED_PIECES, equations
 from checker.solver import Move, Number, calculate
 
 Fault = Literal["wrong_arithmetic", "number_not_available", "wrong_left"]
@@ -40,8 +40,7 @@ class Written(NamedTuple):
         return self.value == exact or -self.slack < self.value - exact < self.slack
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     first: Written
     operator: str
     second: Written
@@ -52,41 +51,46 @@ class Step:
     end: int
 
 
+@lru_cache(maxsize=REPEATED_PIECES)
+def _calculation(sides: tuple[str, ...]) -> tuple[Written, str, Written, Written, str] | None:
+    """An equation of one operation: its operands, operator and result, and its plain text."""
+    operation = _OPERATION.fullmatch(sides[0])
+    result = _RESULT.fullmatch(sides[1]) if len(sides) > 1 else None
+    if not (operation and result):
+        return None
+    first, operator, second = operation.groups()
+    text = f"{first} {operator} {second} = {result[1]}"
+    return Written.read(first), operator, Written.read(second), Written.read(result[1]), text
+
+
+@lru_cache(maxsize=REPEATED_PIECES)
+def _state(listed: str) -> tuple[tuple[Written, ...], str]:
+    values = re.findall(_VALUE, listed)
+    return tuple(map(Written.read, values)), f" (left: {' '.join(values)})"
+
+
 def read_steps(text: str) -> list[Step]:
     """Every equation of one operation in normalised text, with the `left:` that follows it."""
-    found = []
-    for equation in equations(text, 0, len(text)):
-        if len(equation.sides) > 1:
-            operation = _OPERATION.fullmatch(equation.sides[0])
-            result = _RESULT.fullmatch(equation.sides[1])
-            if operation and result:
-                found.append((equation, operation, result))
+    found = [
+        (equation, calculation)
+        for equation in equations(text, 0, len(text))
+        if (calculation := _calculation(equation.sides))
+    ]
     steps = []
-    starts = [equation.start for equation, _, _ in found[1:]] + [len(text)]
-    for (equation, operation, result), next_start in zip(found, starts, strict=False):
-        left = _LEFT.search(text, equation.end, min(next_start, equation.end + _REMARK_LENGTH))
-        values = re.findall(_VALUE, left[1]) if left else None
-        steps.append(
-            Step(
-                first=Written.read(operation[1]),
-                operator=operation[2],
-                second=Written.read(operation[3]),
-                result=Written.read(result[1]),
-                left=tuple(map(Written.read, values)) if values else None,
-                text=f"{operation[1]} {operation[2]} {operation[3]} = {result[1]}"
-                + (f" (left: {' '.join(values)})" if values else ""),
-                start=equation.start,
-                end=left.end() if left else equation.end,
-            )
-        )
+    starts = [equation.start for equation, _ in found[1:]] + [len(text)]
+    for (equation, calculation), next_start in zip(found, starts, strict=False):
+        listed = _LEFT.search(text, equation.end, min(next_start, equation.end + _REMARK_LENGTH))
+        left, remark = _state(listed[1]) if listed else (None, "")
+        end = listed.end() if listed else equation.end
+        steps.append(Step(*calculation[:4], left, calculation[4] + remark, equation.start, end))
     return steps
 
 
 def _take(pool: list[Number], number: Written) -> Number | None:
     if number.value in pool:
         return pool.pop(pool.index(number.value))
-    index = next((i for i, exact in enumerate(pool) if number.means(exact)), None)
-    return None if index is None else pool.pop(index)
+    rounded = (i for i, exact in enumerate(pool) if number.means(exact)) if number.slack else ()
+    return next((pool.pop(index) for index in rounded), None)
 
 
 def apply_step(state: tuple[Number, ...], step: Step) -> Move | Fault:
@@ -97,17 +101,19 @@ def apply_step(state: tuple[Number, ...], step: Step) -> Move | Fault:
         return "number_not_available"
     try:
         exact = calculate(first, step.operator, second)
-        from_rounded = calculate(step.first.value, step.operator, step.second.value)
+        right = step.result.means(exact) or step.result.means(
+            calculate(step.first.value, step.operator, step.second.value)  # from rounded operands
+        )
     except ZeroDivisionError:
+        right = False
+    if not right:
         return "wrong_arithmetic"
-    if not (step.result.means(exact) or step.result.means(from_rounded)):
-        return "wrong_arithmetic"
-    if step.left is not None and not any(
-        _lists(step.left, [*rest, result]) for result in (exact, step.result.value)
+    if step.left and not (
+        _lists(step.left, [*rest, exact]) or _lists(step.left, [*rest, step.result.value])
     ):
         return "wrong_left"
     return Move(first, step.operator, second, (*rest, exact))
 
 
 def _lists(written: tuple[Written, ...], pool: list[Number]) -> bool:
-    return len(written) == len(pool) and all(_take(pool, one) is not None for one in written)
+    return len(written) == len(pool) and None not in [_take(pool, one) for one in written]

@@ -1,5 +1,6 @@
 """Verdicts on many responses: each distinct text once, on every core if there are many."""
 
+import gc
 import os
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
@@ -22,5 +23,7 @@ def judge_all(keys: Iterable[Key]) -> dict[Key, dict[str, Any]]:
     # Only forking starts workers without running the caller's script again.
     if sum(len(text) for _, text in distinct) < _CHARACTERS_WORTH_PROCESSES or os.name != "posix":
         return {key: _judge(key) for key in distinct}
-    with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
-        return dict(zip(distinct, pool.map(_judge, distinct, chunksize=200), strict=True))
+    distinct.sort()  # a puzzle's responses share steps, which each worker caches
+    # Frozen, the objects that a worker inherits are not walked again by each collection.
+    with ProcessPoolExecutor(mp_context=get_context("fork"), initializer=gc.freeze) as pool:
+        return dict(zip(distinct, pool.map(_judge, distinct, chunksize=500), strict=True))

@@ -1,3 +1,5 @@
+import os
+import signal
 import socket
 import subprocess
 import time
@@ -53,7 +55,7 @@ def real_server():
         address = probe.getsockname()
     options = ("--host", address[0], "--port", address[1], "--device", "cpu")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    server = start("transformers", "serve", INSTRUCT, *options, **quiet)
+    server = start("transformers", "serve", INSTRUCT, *options, **quiet, process_group=0)
     try:
         while True:
             assert server.poll() is None, "transformers serve did not start"
@@ -63,5 +65,5 @@ def real_server():
             time.sleep(0.2)
         yield "http://{}:{}/v1".format(*address)
     finally:
-        server.kill()
+        os.killpg(server.pid, signal.SIGKILL)  # it has a worker of its own
         server.wait()

@@ -17,7 +17,7 @@ from game24.report.rows import Attempt, Board, Row
 from game24.report.tables import COLUMNS, PUBLISHED_COLUMNS, cells
 
 # These keep the page quick to open, however large the logs.
-_CHARACTERS = 12_000_000
+_CHARACTERS = 5_000_000
 _PUZZLES_A_BOARD = 1500
 _SAMPLES_A_PUZZLE = 3
 _CHARACTERS_A_RESPONSE = 12_000

@@ -32,6 +32,7 @@ def test_sound_paths(puzzle, response):
     [
         ("4 * 5 = 21 (left: 6 10 21)", 1, "wrong_arithmetic"),
         ("4 * 5 = 20 (left: 6 20)", 1, "wrong_left"),
+        ("4 * 5 = 9 (left: 6 9 10)\n9 + 7 = 16 (left: 16 16 16)", 1, "wrong_arithmetic"),
         (FIRST + "20 + 7 = 27 (left: 10 27)", 2, "number_not_available"),
     ],
 )
