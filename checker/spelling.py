@@ -58,9 +58,8 @@ _LINE_PREFIX = re.compile(
     r"^(?: ?(?:[>•]|#{1,6}|[-*] (?!\d+ ?(?:=|$))|\d{1,2}(?:\.|\)(?! [-+*/])) ))+ ?", re.MULTILINE
 )
 _WORD_OPERATOR = re.compile(
-    rf"{_OPERAND_END}(?: ?(x|times|multiplied by|plus|minus|divided by|over) ?| (:) )"
-    rf"(?=-?[\d(\[{{])",
-    re.IGNORECASE,
+    r"([\d)\]}])(?: ?(?i:(x|times|multiplied by|plus|minus|divided by|over)) ?| (:) )"
+    r"(?=-?[\d(\[{])"
 )
 _WORDS = {"plus": "+", "minus": "-", "divided by": "/", "over": "/", ":": "/"}
 _EQUALS = re.compile(r"[-=]>|==|!= |\bequals\b")
@@ -158,5 +157,5 @@ def normalise(text: str) -> str:
     if "**" in text:
         text = "\n".join(map(_without_bold, text.split("\n")))
     text = _LINE_PREFIX.sub("", _ITALIC.sub(r"\1", text))
-    text = _WORD_OPERATOR.sub(lambda m: f" {_WORDS.get((m[1] or m[2]).lower(), '*')} ", text)
+    text = _WORD_OPERATOR.sub(lambda m: f"{m[1]} {_WORDS.get((m[2] or m[3]).lower(), '*')} ", text)
     return _BROKEN_LINE.sub(" ", _EQUALS.sub("=", text))

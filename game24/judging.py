@@ -24,6 +24,6 @@ def judge_all(keys: Iterable[Key]) -> dict[Key, dict[str, Any]]:
     if sum(len(text) for _, text in distinct) < _CHARACTERS_WORTH_PROCESSES or os.name != "posix":
         return {key: _judge(key) for key in distinct}
     distinct.sort()  # a puzzle's responses share steps, which each worker caches
-    # Frozen, the objects that a worker inherits are not walked again by each collection.
-    with ProcessPoolExecutor(mp_context=get_context("fork"), initializer=gc.freeze) as pool:
+    # Verdicts make no cycles, and a collection would walk all that a worker inherits.
+    with ProcessPoolExecutor(mp_context=get_context("fork"), initializer=gc.disable) as pool:
         return dict(zip(distinct, pool.map(_judge, distinct, chunksize=500), strict=True))
