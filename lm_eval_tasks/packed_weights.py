@@ -37,3 +37,5 @@ def pack_weights(model: Any) -> None:
             for name, layer in list(parent.named_children()):
                 if type(layer) is nn.Linear:
                     setattr(parent, name, _PackedLinear(layer))
+    for weight in model.parameters():
+        weight.data = weight.data.clone()  # any one of them would keep the whole file mapped
