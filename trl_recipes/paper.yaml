@@ -1,4 +1,4 @@
-# One GPU, or a CPU with 16 GB. The paper's recipe, for a teacher model's traces.
+# One GPU, or hours on a CPU. The paper's recipe, for a teacher model's traces.
 model_name_or_path: HuggingFaceTB/SmolLM-360M
 dtype: float32
 dataset_name: data

@@ -1,4 +1,4 @@
-# A CPU or a GPU, 8 GB. A LoRA adapter on SmolLM2-135M, for any teacher's traces.
+# A CPU or a GPU. A LoRA adapter on SmolLM2-135M, for any teacher's traces.
 model_name_or_path: HuggingFaceTB/SmolLM2-135M
 dtype: float32
 dataset_name: data
