@@ -6,7 +6,6 @@ from typing import Any
 from transformers import AutoConfig
 
 from checker import Game24Error
-from lm_eval_tasks.architectures import has_plain_attention
 from lm_eval_tasks.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
 from lm_eval_tasks.local_model import FastLM
 from lm_eval_tasks.packed_weights import pack_weights
@@ -43,6 +42,5 @@ def load_model(arguments: dict[str, Any]) -> FastLM:
         return FastLM(**arguments)
     require_model(arguments["pretrained"])
     loaded = FastLM(**arguments)
-    if has_plain_attention(loaded.model.config):
-        pack_weights(loaded.model)
+    pack_weights(loaded.model)
     return loaded

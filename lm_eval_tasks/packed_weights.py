@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from lm_eval_tasks.architectures import has_plain_attention
 from lm_eval_tasks.hardware import has_fast_bfloat16
 
 _TYPICAL_ROWS = 32
@@ -29,9 +30,10 @@ class _PackedLinear(nn.Module):
 def pack_weights(model: Any) -> None:
     """Afterwards the model can generate, but cannot be trained or saved."""
     on_cpu = all(weight.is_cpu for weight in model.parameters())
-    if not (on_cpu and model.dtype == torch.bfloat16 and has_fast_bfloat16(on_cpu=True)):
+    fast = on_cpu and model.dtype == torch.bfloat16 and has_fast_bfloat16(on_cpu=True)
+    if not (fast and has_plain_attention(model.config)):
         return
-    for parent in [module for module in model.modules() if type(module) is not nn.Linear]:
+    for parent in list(model.modules()):
         # An adapter's layer reads the weights of the layers inside it.
         if not hasattr(parent, "base_layer") and not isinstance(parent, nn.ModuleDict):
             for name, layer in list(parent.named_children()):

@@ -4,7 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 
 def environment(**extra):
@@ -20,18 +23,31 @@ def start(*command, cwd=None, env=None, **options):
     return subprocess.Popen(arguments, cwd=cwd, env=environment(**env or {}), **pipes | options)
 
 
+@contextmanager
+def running(*command, **options):
+    """A started command. It ends with the block, and so do its workers."""
+    with start(*command, **options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+                    with suppress(psutil.NoSuchProcess):
+                        member.kill()
+
+
 def run(*command, **options):
     """The output of a command that must succeed."""
-    process = start(*command, **options)
-    output, errors = process.communicate()
+    with running(*command, **options) as process:
+        output, errors = process.communicate()
     assert process.returncode == 0, f"{command}\n{output[-2000:]}\n{errors[-4000:]}"
     return output
 
 
 def refused(*command, **options):
     """The one-line message of a command that must fail."""
-    process = start(*command, **options)
-    _, errors = process.communicate()
+    with running(*command, **options) as process:
+        _, errors = process.communicate()
     assert process.returncode != 0
     assert "Traceback" not in errors, errors
     return errors.strip().splitlines()[-1]

@@ -1,5 +1,3 @@
-import os
-import signal
 import socket
 import subprocess
 import time
@@ -8,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.commands import run, start
+from tests.commands import run, running
 from tests.fake_teacher import serving
 from tests.tiny import INSTRUCT, make_tiny_model
 
@@ -55,8 +53,7 @@ def real_server():
         address = probe.getsockname()
     options = ("--host", address[0], "--port", address[1], "--device", "cpu")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    server = start("transformers", "serve", INSTRUCT, *options, **quiet, process_group=0)
-    try:
+    with running("transformers", "serve", INSTRUCT, *options, **quiet) as server:
         while True:
             assert server.poll() is None, "transformers serve did not start"
             with socket.socket() as client:
@@ -64,6 +61,3 @@ def real_server():
                     break
             time.sleep(0.2)
         yield "http://{}:{}/v1".format(*address)
-    finally:
-        os.killpg(server.pid, signal.SIGKILL)  # it has a worker of its own
-        server.wait()

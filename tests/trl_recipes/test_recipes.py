@@ -2,21 +2,22 @@
 
 import json
 import math
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.commands import run, samples
+from tests.commands import run, running, samples
 from trl_recipes.recipes import built_in
 from trl_recipes.rewards import solved
 
 STEPS = ("--max_steps", 2, "--logging_steps", 1, "--output_dir", "out")
 
 
-def train(verb, name, model, dataset, *options):
+def trl(verb, name, model, dataset, *options):
     recipe = run("game24", "recipes", name).strip()
     places = ("--model_name_or_path", model, "--dataset_name", dataset)
-    return run("trl", verb, "--config", recipe, *places, *STEPS, "--use_cpu", *options)
+    return "trl", verb, "--config", recipe, *places, *STEPS, "--use_cpu", *options
 
 
 def history():
@@ -25,7 +26,7 @@ def history():
 
 @pytest.mark.parametrize("name", sorted(built_in().keys() - {"grpo"}))
 def test_sft(name, tiny_model, dataset):
-    train("sft", name, tiny_model, dataset)
+    run(*trl("sft", name, tiny_model, dataset))
     assert [0 < entry["loss"] < math.inf for entry in history()] == [True, True]
     if name.endswith("lora"):
         run("game24", "eval", "out", "--limit", 2, "--max-tokens", 4, "--out", "scores")
@@ -33,13 +34,21 @@ def test_sft(name, tiny_model, dataset):
 
 
 def test_two_processes_share_the_work(tiny_model, dataset):
-    train("sft", "smollm2-135m-cpu", tiny_model, dataset, "--nproc_per_node", 2)
+    command = trl("sft", "smollm2-135m-cpu", tiny_model, dataset, "--nproc_per_node", 2)
+    # PyTorch's CPU workers now and then hang as they exit, so wait for the model and no longer.
+    with running(*command, stderr=subprocess.STDOUT, env={"PYTHONUNBUFFERED": "1"}) as process:
+        output = ""
+        while "Model saved" not in output:
+            line = process.stdout.readline()
+            assert line, output
+            output += line
+    assert Path("out/model.safetensors").exists()
     assert history()[-1]["epoch"] == pytest.approx(2 * 2 * 4 / 24)
 
 
 def test_grpo(tiny_model, dataset):
     small = ("--max_completion_length", 8, "--gradient_accumulation_steps", 1)
-    train("grpo", "grpo", tiny_model, dataset, *small)
+    run(*trl("grpo", "grpo", tiny_model, dataset, *small))
     assert [entry["rewards/solved/mean"] for entry in history()] == [0, 0]
 
 
