@@ -20,9 +20,10 @@ def model_arguments(model: str) -> dict[str, Any]:
     return {"pretrained": model}
 
 
-def require_model(name: str) -> None:
+def require_model(name: str) -> Any:
+    """The model's configuration, which is quick to fetch and shows that the model is there."""
     try:
-        AutoConfig.from_pretrained(name)
+        return AutoConfig.from_pretrained(name)
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise Game24Error(f"cannot load the model {name}: {cause}") from None

@@ -6,8 +6,7 @@ from torch import nn
 
 from checker import Game24Error
 from lm_eval_tasks.architectures import has_plain_attention
-
-KEEP_LAYERS = "GAME24_KEEP_LAYERS"
+from trl_recipes.recipes import KEEP_LAYERS
 
 
 def chosen_layers(recipe: dict[str, Any], config: Any) -> list[int] | None:
