@@ -15,14 +15,13 @@ from synthesis.dataset import MANIFEST_FILE
 from synthesis.folders import claim, fingerprint
 from synthesis.puzzle_files import load_puzzles
 from trl_recipes import tuning
-from trl_recipes.layers import chosen_layers
 from trl_recipes.training import for_this_machine, parse_recipe, train
 
 
 def _settings(command: str, recipe: dict[str, Any], data: DataSource) -> dict[str, Any]:
     """What identifies a run. Whatever is wrong with the inputs comes out here, before any work."""
     settings = {"command": command, **data.settings(), **{f"recipe.{k}": recipe[k] for k in recipe}}
-    chosen_layers(recipe, require_model(recipe["model_name_or_path"]))
+    require_model(recipe["model_name_or_path"])
     parse_recipe(for_this_machine(recipe))
     return settings
 
@@ -52,11 +51,9 @@ def distill(
     count = len(load_puzzles(scoring.puzzles)[: scoring.limit])
     # A finished run may be scored again on other puzzles.
     scores = out / "scores" / fingerprint(asdict(scoring))
-    layers = chosen_layers(recipe, require_model(base))
-    student = f"{len(layers)} layers of {base}" if layers else base
     with claim(out, _settings("distill", recipe, data)):
         say(
-            f"Distilling into {student} on the {'CPU' if local['use_cpu'] else 'GPU'}, in "
+            f"Distilling into {base} on the {'CPU' if local['use_cpu'] else 'GPU'}, in "
             f"{'bfloat16' if local['bf16'] else 'float32'}. Everything goes to {out}.\n"
             f"Plan: make the data, score the base model on {count} puzzles ({scoring.puzzles}), "
             "train, score the student, report.\nIf this is stopped, the same command goes on."

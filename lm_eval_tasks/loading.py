@@ -20,10 +20,9 @@ def model_arguments(model: str) -> dict[str, Any]:
     return {"pretrained": model}
 
 
-def require_model(name: str) -> Any:
-    """The model's configuration, which is quick to fetch and shows that the model is there."""
+def require_model(name: str) -> None:
     try:
-        return AutoConfig.from_pretrained(name)
+        AutoConfig.from_pretrained(name)
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise Game24Error(f"cannot load the model {name}: {cause}") from None

@@ -57,6 +57,11 @@ def _winning_step(first: int, second: int) -> Step | None:
     return next((step for step in _steps(first, second).values() if step.result == TARGET), None)
 
 
+def marked(pairs: list[tuple[int, int]]) -> str:
+    """The pairs as a trace writes them, with `yes` after each that makes 24."""
+    return " ".join(f"{a}|{b}{' yes' if _winning_step(a, b) else ''}" for a, b in pairs)
+
+
 def _finish(first: Step, second: Step, spare: int, last: Step, *, chained: bool) -> str:
     """Redo the two steps that were found, then substitute them one at a time."""
 

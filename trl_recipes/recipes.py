@@ -8,7 +8,6 @@ import yaml
 from checker import Game24Error
 from synthesis.tables import read_text
 
-KEEP_LAYERS = "GAME24_KEEP_LAYERS"
 _FOLDER = Path(__file__).parent
 
 
@@ -46,11 +45,3 @@ def load(recipe: str) -> dict[str, Any]:
     if "reward_funcs" in settings:
         raise Game24Error(f"{path} is a GRPO recipe: run it with `trl grpo --config`")
     return settings
-
-
-def with_model(recipe: dict[str, Any], model: str) -> dict[str, Any]:
-    """The recipe on another base model, kept whole: layers are chosen for one model only."""
-    changed = recipe | {"model_name_or_path": model}
-    if model != recipe["model_name_or_path"] and recipe.get("env"):
-        changed["env"] = {key: value for key, value in recipe["env"].items() if key != KEEP_LAYERS}
-    return changed

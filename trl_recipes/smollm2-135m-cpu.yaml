@@ -1,4 +1,4 @@
-# Two CPU cores with bfloat16; 8 GB, or 12 under `trl sft`. Half of SmolLM2-135M learns to search.
+# Two CPU cores with bfloat16; 8 GB, or 12 under `trl sft`. SmolLM2-135M learns to search.
 model_name_or_path: HuggingFaceTB/SmolLM2-135M
 dtype: float32
 dataset_name: data
@@ -17,9 +17,9 @@ train_sampling_strategy: sequential
 per_device_train_batch_size: 4
 num_train_epochs: 1
 
-learning_rate: 6.0e-4
+learning_rate: 4.0e-4
 adam_beta2: 0.98
-warmup_steps: 30
+warmup_steps: 20
 lr_scheduler_type: linear
 
 logging_steps: 10
@@ -29,6 +29,5 @@ report_to: none
 
 # `game24 distill` and `game24 tune` act on these; see docs/recipes.md.
 env:
-  GAME24_KEEP_LAYERS: 0 1 2 5 8 11 14 16 17 18 19 20 22 23 24
   GAME24_NARROW_VOCABULARY: 1
   GAME24_WHITEN_GRADIENTS: 1

@@ -22,7 +22,6 @@ from synthesis.dataset import read_examples
 from synthesis.folders import write_text
 from trl_recipes.checkpoints import SealCheckpoints, last_whole_checkpoint
 from trl_recipes.cpu_trainer import CpuTrainer
-from trl_recipes.layers import chosen_layers, keep_layers
 from trl_recipes.vocabulary import narrowed
 from trl_recipes.whitening import Whitening
 
@@ -91,8 +90,6 @@ def build_trainer(recipe: dict[str, Any], data: Path, folder: Path) -> Any:
     splits = ["train"] if arguments.eval_strategy == "no" else ["train", "validation"]
     train, *validation = (_fitting_rows(data, s, tokenizer, arguments.max_length) for s in splits)
     model = _load_model(model_arguments, arguments)
-    if layers := chosen_layers(recipe, model.config):
-        keep_layers(model, layers)
     unpacked = not (arguments.packing or arguments.padding_free)
     fast = arguments.use_cpu and unpacked and has_plain_attention(model.config)
     return (CpuTrainer if fast else SFTTrainer)(

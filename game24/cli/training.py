@@ -20,8 +20,9 @@ def _load(recipe: str | None, model: str | None, seed: int | None) -> tuple[str,
     from trl_recipes import recipes as catalogue
 
     name = recipe or catalogue.default()
-    settings = catalogue.load(name) | ({} if seed is None else {"seed": seed})
-    return Path(name).stem, catalogue.with_model(settings, model) if model else settings
+    overrides = {"model_name_or_path": model, "seed": seed}
+    given = {key: value for key, value in overrides.items() if value is not None}
+    return Path(name).stem, catalogue.load(name) | given
 
 
 def distill(

@@ -10,7 +10,7 @@ from trl_recipes import recipes
 
 
 def recipe_file(model, **settings):
-    recipe = recipes.with_model(recipes.load("smollm2-135m-cpu"), model) | settings
+    recipe = recipes.load("smollm2-135m-cpu") | {"model_name_or_path": model} | settings
     Path("tiny.yaml").write_text(yaml.safe_dump(recipe | {"bf16": False}))
     return "--recipe", "tiny.yaml"
 

@@ -12,7 +12,7 @@ from trl_recipes.cpu_trainer import CpuTrainer
 
 @pytest.fixture
 def recipe(tiny_model):
-    return recipes.with_model(recipes.load("smollm2-135m-cpu"), tiny_model) | {"bf16": False}
+    return recipes.load("smollm2-135m-cpu") | {"model_name_or_path": tiny_model, "bf16": False}
 
 
 def test_the_labels_are_exactly_the_completion_and_its_end_token(recipe, dataset, tmp_path):
@@ -57,21 +57,3 @@ def test_the_whole_vocabulary_comes_back(recipe, dataset, tiny_model, tmp_path):
     changed = (trainer.model.get_input_embeddings().weight != before).any(dim=1)
     assert changed[trainer.train_dataset[0]["input_ids"]].all()
     assert changed.sum() < len(before) / 10
-
-
-def test_kept_layers_make_an_ordinary_smaller_model(recipe, dataset, tiny_model, tmp_path):
-    cut = recipe | {"env": {recipes.KEEP_LAYERS: "1"}, "learning_rate": 0.0, "max_steps": 1}
-    trainer = training.train(cut, dataset, tmp_path / "training")
-    trainer.save_model("student")
-    base, student = map(AutoModelForCausalLM.from_pretrained, (tiny_model, "student"))
-    (layer,) = student.model.layers
-    torch.testing.assert_close(layer.state_dict(), base.model.layers[1].state_dict())
-    start = torch.tensor([[5, 6, 7]])
-    texts = [model.generate(start, max_new_tokens=3) for model in (trainer.model, student)]
-    assert torch.equal(*texts)
-
-
-@pytest.mark.parametrize("listed", ["0 2", "first", ""])
-def test_layers_that_the_model_lacks_are_refused(recipe, dataset, tmp_path, listed):
-    with pytest.raises(Game24Error, match="layers from 0 to 1"):
-        training.build_trainer(recipe | {"env": {recipes.KEEP_LAYERS: listed}}, dataset, tmp_path)
