@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
 
-from tests.commands import start
+from tests.commands import running
 
 
 @dataclass(frozen=True, order=True)
@@ -55,8 +55,8 @@ def process(*command: object) -> Timing:
     with TemporaryFile("w+") as errors:
         began = time.perf_counter()
         # A child's peak memory starts from its parent's, so this process imports no torch.
-        child = start(*command, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
+        with running(*command, stdout=subprocess.DEVNULL, stderr=errors) as child:
+            _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - began
         errors.seek(0)
         if status:

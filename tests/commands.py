@@ -17,16 +17,12 @@ def environment(**extra):
     return inherited | {"PATH": path} | extra
 
 
-def start(*command, cwd=None, env=None, **options):
+@contextmanager
+def running(*command, env=None, **options):
+    """A started command. It is killed when the block ends, and so are its workers."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     arguments = list(map(str, command))
-    return subprocess.Popen(arguments, cwd=cwd, env=environment(**env or {}), **pipes | options)
-
-
-@contextmanager
-def running(*command, **options):
-    """A started command. It ends with the block, and so do its workers."""
-    with start(*command, **options) as process:
+    with subprocess.Popen(arguments, env=environment(**env or {}), **pipes | options) as process:
         try:
             yield process
         finally:

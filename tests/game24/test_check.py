@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from synthesis.puzzle_files import load_puzzles
-from tests.commands import refused, run, start
+from tests.commands import refused, run, running
 
 RIGHT, WRONG = "Answer: 4 × 5 + 10 - 6", "Answer: 4 + 5 + 6 + 10"
 CLEAN = f'Puzzle,Response\n4 5 6 10,"Steps:\n{RIGHT}"\n4 5 6 10,{WRONG}\n'
@@ -63,8 +63,8 @@ def test_puzzle_files(content):
 
 def test_solve():
     assert run("game24", "solve", 3, 3, 8, 8) == "8 / (3 - (8 / 3)) = 24\n"
-    process = start("game24", "solve", 1, 1, 1, 1)
-    assert (process.communicate()[0], process.returncode) == ("1 1 1 1 has no solution\n", 1)
+    with running("game24", "solve", 1, 1, 1, 1) as process:
+        assert (process.communicate()[0], process.returncode) == ("1 1 1 1 has no solution\n", 1)
     assert "not a puzzle" in refused("game24", "solve", 1, 2, 3)
 
 

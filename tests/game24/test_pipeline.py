@@ -5,7 +5,7 @@ from pathlib import Path
 import optuna
 import yaml
 
-from tests.commands import read_lines, refused, run, start, write_lines
+from tests.commands import read_lines, refused, run, running, write_lines
 from trl_recipes import recipes
 
 
@@ -17,13 +17,11 @@ def recipe_file(model, **settings):
 
 def test_distill_survives_a_kill_and_guards_its_folder(tiny_model):
     recipe = recipe_file(tiny_model, save_steps=4, logging_steps=1, learning_rate=0.01)
-    command = ("game24", "distill", *recipe, "--rows", 160, "--limit", 1, "--out", "out")
-    process = start(*command, "--puzzles", "validation")
-    while not list(Path("out/training").glob("checkpoint-*/.whole")):
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.02)
-    process.kill()
-    process.communicate()
+    command = ("game24", "distill", *recipe, "--rows", 80, "--limit", 1, "--out", "out")
+    with running(*command, "--puzzles", "validation") as process:
+        while not list(Path("out/training").glob("checkpoint-*/.whole")):
+            assert process.poll() is None, process.communicate()
+            time.sleep(0.02)
     assert not Path("out/model").exists()
     output = run(*command, "--puzzles", "validation")
     assert "Going on from step" in output

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from synthesis.prompts import worked_solution
-from tests.commands import read_lines, refused, run, start
+from tests.commands import read_lines, refused, run, running
 from tests.fake_teacher import error
 
 KEY = "sk-test-0123456789abcdef"
@@ -45,12 +45,10 @@ def test_a_killed_run_with_faults_repeats_only_what_was_in_flight(teacher):
         error(rng.choice([429, 500, 503]), f"no luck, {KEY}") if rng.random() < 0.1 else None
     )
     command, env = onestep(teacher, "--concurrency", 8, limit=200), {"OPENAI_API_KEY": KEY}
-    process = start(*command, env=env)
-    while len(teacher.answered) < 80:
-        assert process.poll() is None
-        time.sleep(0.01)
-    process.kill()
-    process.communicate()
+    with running(*command, env=env) as process:
+        while len(teacher.answered) < 80:
+            assert process.poll() is None
+            time.sleep(0.01)
     with JOURNAL.open("ab") as file:
         file.write(b'{"key": "torn')
     assert "Kept 200 of 200" in run(*command, env=env)
@@ -100,13 +98,13 @@ def test_a_failed_request_is_no_wrong_answer_and_is_asked_again(teacher):
 
 def test_a_time_out_is_tried_again(teacher):
     teacher.latency = 1
-    process = start(*onestep(teacher, "--timeout", 0.5, limit=1))
-    while not teacher.open:
-        assert process.poll() is None
-        time.sleep(0.01)
-    time.sleep(0.05)
-    teacher.latency = 0
-    assert "Kept 1 of 1" in process.communicate()[0]
+    with running(*onestep(teacher, "--timeout", 0.5, limit=1)) as process:
+        while not teacher.open:
+            assert process.poll() is None
+            time.sleep(0.01)
+        time.sleep(0.05)
+        teacher.latency = 0
+        assert "Kept 1 of 1" in process.communicate()[0]
     assert len(teacher.requests) >= 2
 
 

@@ -9,7 +9,7 @@ from checker.spelling import normalise
 from checker.steps import read_steps
 from synthesis.tot.assisted import assisted
 from synthesis.tot.search import Search
-from tests.commands import read_lines, run, start
+from tests.commands import read_lines, run, running
 from tests.tiny import INSTRUCT
 
 
@@ -100,9 +100,9 @@ def test_both_teachers_run_on_a_real_server(real_server):
     assert "of 1 by the top path" in output
     assert "cost unknown" in output
     options = ("--base-url", real_server, "--samples", 2, "--out", "data")
-    process = start("game24", "synthesize", "--teacher", "onestep", *small, *options)
-    # So small a model all but never earns a trace.
-    assert "no trace is fit" in process.communicate()[1] or process.returncode == 0
+    with running("game24", "synthesize", "--teacher", "onestep", *small, *options) as process:
+        # So small a model all but never earns a trace.
+        assert "no trace is fit" in process.communicate()[1] or process.returncode == 0
     rows = read_lines("data/responses.jsonl")
     assert len(rows) == 2
     assert all(row["response"] and row["usage"]["completion_tokens"] for row in rows)
