@@ -1,6 +1,7 @@
 """What this machine computes fastest with."""
 
 import ctypes
+import mmap
 import platform
 
 import torch
@@ -20,9 +21,26 @@ def has_fast_bfloat16(*, on_cpu: bool) -> bool:
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
+def discard_pages(tensor: torch.Tensor) -> None:
+    """Give back the memory of a tensor that nothing will read again.
+
+    Freeing it is not enough: a loaded weight lies in a mapped file, which stays resident for as
+    long as any other weight is in use.
+    """
+    start = tensor.data_ptr() + -tensor.data_ptr() % mmap.PAGESIZE
+    length = (tensor.data_ptr() + tensor.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
+    if _has_glibc() and tensor.is_contiguous() and length > 0:
+        libc = ctypes.CDLL(None)
+        libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)
+
+
+def _has_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks. Mapping them afresh each step costs a page fault per 4 kB."""
-    if platform.libc_ver()[0] == "glibc":
+    if _has_glibc():
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 2047 << 20)

@@ -4,13 +4,14 @@ Left to itself, the matrix library does that on every call, which for a few rows
 the product.
 """
 
+from collections import Counter
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from lm_eval_tasks.architectures import has_plain_attention
-from lm_eval_tasks.hardware import has_fast_bfloat16
+from lm_eval_tasks.hardware import discard_pages, has_fast_bfloat16
 
 _TYPICAL_ROWS = 32
 
@@ -33,11 +34,12 @@ def pack_weights(model: Any) -> None:
     fast = on_cpu and model.dtype == torch.bfloat16 and has_fast_bfloat16(on_cpu=True)
     if not (fast and has_plain_attention(model.config)):
         return
+    uses = Counter(weight for _, weight in model.named_parameters(remove_duplicate=False))
     for parent in list(model.modules()):
         # An adapter's layer reads the weights of the layers inside it.
         if not hasattr(parent, "base_layer") and not isinstance(parent, nn.ModuleDict):
             for name, layer in list(parent.named_children()):
                 if type(layer) is nn.Linear:
                     setattr(parent, name, _PackedLinear(layer))
-    for weight in model.parameters():
-        weight.data = weight.data.clone()  # any one of them would keep the whole file mapped
+                    if uses[layer.weight] == 1:
+                        discard_pages(layer.weight)
