@@ -9,6 +9,7 @@ from checker.steps import Fault, Step, apply_step, read_steps
 
 ANSWER_STEP = HAND_SIZE
 _RESTART = re.compile(r"steps:|step 1\b|start (?:over|again)", re.IGNORECASE)
+_REJECTED = re.compile(r"[ :,]*no[.!]? *$", re.IGNORECASE | re.MULTILINE)
 _BACKTRACK = re.compile(r"backtrack|another|different|again|instead|dead end", re.IGNORECASE)
 
 
@@ -87,6 +88,8 @@ def judge_steps(text: str, hand: Hand, *, answer_end: int, solved: bool) -> Step
     seen: dict[tuple[Number, ...], _Node] = {}
     position = 0
     for step in steps:
+        if current.parent and _REJECTED.match(text, position):
+            current = current.parent  # or a repeated number would let this step continue that one
         current = _attach(step, current, seen, text[position : step.start])
         position = step.end
         seen[tuple(sorted(current.state))] = current

@@ -1,119 +1,140 @@
-"""The search teacher: a depth-first search, written out as text (see docs/teachers.md)."""
+"""The search teacher: a search from both ends, written out as text (see docs/teachers.md)."""
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
-from checker.puzzles import TARGET, Hand, format_hand
+from checker.puzzles import TARGET, Hand
 from checker.solver import OPERATORS, calculate
 
 LETTERS = "abcd"
+UNKNOWN = "n"
 
-# Each move is the one that solves the most train puzzles left by those before it.
-FIRST_MOVES = (
-    *("d-b", "d+b", "d*b", "d-c", "d-a", "c+a", "d+c", "d*c", "c-b", "c/b", "c*b", "d/c"),
-    *("c-a", "b+a", "d+a", "c+b", "b-a", "b*a", "d/b", "d*a", "c*a", "d/a", "c/a", "b/a"),
+# The pair that is kept. Each solves the most sorted train puzzles left by those before it.
+KEPT_PAIRS = ("bd", "ab", "ad", "cd", "bc", "ac")
+
+# Ways to reach 24 from a kept pair, p >= q, and one more number. Other ways add no train or
+# practice puzzle: another pair finds the same solution.
+_FORMS = (
+    *("(p+q)+n", "(q-n)+p", "(p*q)+n", "(p*q)-n", "(p*q)/n", "(p+q)*n", "(p-q)*n"),
+    *("(n+p)*q", "(n-p)*q", "(p-n)*q", "(n+q)*p", "(n-q)*p", "(q-n)*p"),
+    *("(n*q)+p", "(n*q)-p", "(n*p)+q", "(n*p)-q", "(n*p)/q", "(n/p)*q"),
+    *("(n/q)+p", "(n/p)+q", "(n/p)-q", "(n+p)/q", "(n-p)/q", "(n+q)/p", "(n-q)/p"),
 )
-
-# Larger factors give products that are hard to learn, and that no train puzzle needs.
-_LARGEST_FACTOR = 26
+_HIGHEST_NUMBER = 15
+_PRIMES = (2, 3, 5, 7, 11, 13)
 
 
 @dataclass(frozen=True)
 class Step:
-    high: int
+    left: int
     operator: str
-    low: int
+    right: int
     result: int
 
     @property
     def formula(self) -> str:
-        return f"{self.high}{self.operator}{self.low}"
+        return f"{self.left}{self.operator}{self.right}"
 
-    def line(self, *left: int) -> str:
-        return f"{self.formula}={self.result} (left: {format_hand(left)})\n"
+    def __str__(self) -> str:
+        return f"{self.formula}={self.result}"
+
+
+@dataclass(frozen=True)
+class Ending:
+    """The last two steps of a solution, and their expression with the unknown in it."""
+
+    expression: str
+    second: Step
+    last: Step
 
 
 @dataclass(frozen=True)
 class Branch:
-    """All that is written under one first move. `hit` is the pair that makes 24, if any."""
+    """All that is written under one kept pair. `hit` is the number that fits, if any."""
 
+    kept: tuple[int, int]
     text: str
-    hit: tuple[int, int] | None = None
+    hit: int | None = None
 
 
 @cache
-def _steps(first: int, second: int) -> dict[str, Step]:
-    """The whole, non-negative results of a pair, by operator."""
+def _step(left: int, operator: str, right: int) -> Step | None:
+    """The step, if its result is whole and not negative."""
+    if operator == "/" and (right == 0 or left % right):
+        return None
+    result = int(calculate(left, operator, right))
+    return Step(left, operator, right, result) if result >= 0 else None
+
+
+def _steps(first: int, second: int) -> list[Step]:
     low, high = sorted((first, second))
-    return {
-        operator: Step(high, operator, low, int(calculate(high, operator, low)))
-        for operator in OPERATORS
-        if not (operator == "/" and (low == 0 or high % low))
-        and not (operator == "*" and high > _LARGEST_FACTOR)
-    }
-
-
-def _winning_step(first: int, second: int) -> Step | None:
-    return next((step for step in _steps(first, second).values() if step.result == TARGET), None)
-
-
-def marked(pairs: list[tuple[int, int]]) -> str:
-    """The pairs as a trace writes them, with `yes` after each that makes 24."""
-    return " ".join(f"{a}|{b}{' yes' if _winning_step(a, b) else ''}" for a, b in pairs)
-
-
-def _finish(first: Step, second: Step, spare: int, last: Step, *, chained: bool) -> str:
-    """Redo the two steps that were found, then substitute them one at a time."""
-
-    def outline(inner: str, other: str) -> str:
-        pair = (f"({inner})", other) if second.result >= spare else (other, f"({inner})")
-        return last.operator.join(pair)
-
-    bracketed = f"({first.formula})"
-    if not chained:
-        answer = outline(second.formula, bracketed)
-    elif second.high == first.result:
-        answer = outline(f"{bracketed}{second.operator}{second.low}", str(spare))
-    else:
-        answer = outline(f"{second.high}{second.operator}{bracketed}", str(spare))
-    return (
-        f"{second.line(second.result, spare)}{last.line(TARGET)}"
-        f"{outline(second.formula, str(spare))}, {first.result}={bracketed}\n"
-        f"Answer: {answer}"
-    )
-
-
-def _branch(hand: Hand, move: str) -> Branch:
-    high, operator, low = hand[LETTERS.index(move[0])], move[1], hand[LETTERS.index(move[2])]
-    first = _steps(high, low).get(operator)
-    if first is None:
-        return Branch(f"{move}: {high}{operator}{low} skip\n")
-    x, y = (number for letter, number in zip(LETTERS, hand, strict=True) if letter not in move)
-    made = first.result
-    text = f"{move}: {first.line(x, y, made)}"
-    for one, other, spare, chained in ((x, made, y, True), (y, made, x, True), (x, y, made, False)):
-        text += f"{one},{other}:"
-        for second in _steps(one, other).values():
-            text += f"{second.result}|{spare} "
-            if last := _winning_step(second.result, spare):
-                ending = _finish(first, second, spare, last, chained=chained)
-                return Branch(f"{text}yes\n{ending}", (second.result, spare))
-        text = text[:-1] + "\n"
-    return Branch(text)
+    return [step for operator in OPERATORS if (step := _step(high, operator, low))]
 
 
 @cache
-def branches(hand: Hand) -> tuple[Branch, ...]:
-    """The branch under each of FIRST_MOVES, for a sorted hand."""
-    return tuple(_branch(hand, move) for move in FIRST_MOVES)
+def _pair_results() -> list[int]:
+    pairs = product(range(1, _HIGHEST_NUMBER + 1), repeat=2)
+    return sorted({step.result for pair in pairs for step in _steps(*pair)})
 
 
-def search_trace(hand: Hand, *, start: int = 0) -> str | None:
-    """The search from FIRST_MOVES[start] to the first solution. None if it finds none."""
-    ordered = tuple(sorted(hand))
-    text = " ".join(f"{letter}={n}" for letter, n in zip(LETTERS, ordered, strict=True)) + "\n"
-    for branch in branches(ordered)[start:]:
-        text += branch.text
-        if branch.hit:
-            return text
-    return None
+def _found_by_dividing_first(step: Step) -> bool:
+    """A prime that divides a product divides one of its factors, as another pair will show."""
+    only_a_product = step.left > 2 * _HIGHEST_NUMBER
+    return step.operator == "/" and only_a_product and step.right in _PRIMES
+
+
+@cache
+def _needs(low: int, high: int) -> dict[int, Ending]:
+    """Each number that a pair can make and that makes 24 with these two, and how."""
+    endings: dict[int, Ending] = {}
+    for form, needed in product(_FORMS, _pair_results()):
+        _, left, inner, right, _, outer, spare = form
+        numbers = {"p": high, "q": low, UNKNOWN: needed}
+        second = _step(numbers[left], inner, numbers[right])
+        last = second and _step(second.result, outer, numbers[spare])
+        if second and last and last.result == TARGET and not _found_by_dividing_first(second):
+            expression = form.replace("p", str(high)).replace("q", str(low))
+            endings.setdefault(needed, Ending(expression, second, last))
+    return endings
+
+
+def _branch(hand: Hand, pair: str) -> Branch:
+    numbers = dict(zip(LETTERS, hand, strict=True))
+    others = [letter for letter in LETTERS if letter not in pair]
+    low, high = sorted(numbers[letter] for letter in pair)
+    needs = _needs(low, high)
+    lines = [
+        f"{_named(hand, pair)} need",
+        # Each line cues the next. With no cue for the first, a student guesses it off by one.
+        f"{high}+{low} is {high + low}",
+        *(f"{needed}: {ending.expression}" for needed, ending in needs.items()),
+        f"{_named(hand, ''.join(others))} make",
+    ]
+    for first in _steps(*(numbers[letter] for letter in others)):
+        if ending := needs.get(first.result):
+            answer = ending.expression.replace(UNKNOWN, f"({first.formula})")
+            lines += [f"{first}: {ending.expression}", str(ending.second), str(ending.last)]
+            return Branch((low, high), "\n".join([*lines, f"Answer: {answer}"]), first.result)
+        lines.append(f"{first}: no")
+    return Branch((low, high), "\n".join(lines))
+
+
+def _named(hand: Hand, letters: str) -> str:
+    return " ".join(f"{letter}={hand[LETTERS.index(letter)]}" for letter in letters)
+
+
+def search(hand: Hand) -> list[Branch]:
+    """The branches up to the first that solves the hand. Empty if none does."""
+    branches = []
+    for pair in KEPT_PAIRS:
+        branches.append(_branch(hand, pair))
+        if branches[-1].hit is not None:
+            return branches
+    return []
+
+
+def search_trace(hand: Hand) -> str | None:
+    """The search as the student writes it. None if it finds no solution."""
+    branches = search(hand)
+    return "\n".join([_named(hand, LETTERS), *(b.text for b in branches)]) if branches else None

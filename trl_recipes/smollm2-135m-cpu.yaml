@@ -12,12 +12,12 @@ bf16: true
 activation_checkpointing: false
 dataloader_pin_memory: false
 
-# The rows come as a curriculum, with like lengths in fours.
+# The rows come as a curriculum, and neighbours share their prompt.
 train_sampling_strategy: sequential
-per_device_train_batch_size: 4
+per_device_train_batch_size: 2
 num_train_epochs: 1
 
-learning_rate: 4.0e-4
+learning_rate: 5.0e-4
 adam_beta2: 0.98
 warmup_steps: 20
 lr_scheduler_type: linear

@@ -51,6 +51,11 @@ def test_sound_steps_with_a_wrong_answer_fail_at_the_answer_line():
     assert check("4 5 6 10", FIRST + REST + "Answer: 4 * 5 + 4 = 24").failed_step == 4
 
 
+def test_a_step_marked_no_is_abandoned():
+    steps = check("1 1 12 12", "12+1=13: no\n12-1=11\n12+1=13\n13+11=24\nAnswer: 12+1+12-1").steps
+    assert steps.path == ("12 - 1 = 11", "12 + 1 = 13", "13 + 11 = 24")
+
+
 def test_the_search_teachers_traces_are_solved_and_sound():
     traces = {puzzle: search_trace(parse_hand(puzzle)) for puzzle in select("train")}
     verdicts = [check(puzzle, trace) for puzzle, trace in traces.items() if trace]
