@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from checker.errors import Game24Error
@@ -55,13 +55,15 @@ class _Sampler:
         if not self._puzzles:
             raise Game24Error("no puzzle is left to train on")
         self._weights = _weights(self._puzzles)
-        self._practised: Counter[Hashable] = Counter()
+        self._hands: Counter[Hand] = Counter()
+        self._kept_pairs: Counter[tuple[int, int]] = Counter()
+        self._depths: Counter[int] = Counter()
 
-    def _need(self, hand: Hand) -> float:
-        branches, practised = search(hand), self._practised
-        tables = sum(1 / (1 + practised[branch.kept]) for branch in branches) / len(branches)
-        depth = _DEPTH_WEIGHT / (1 + practised[len(branches)])
-        return (tables + depth) / (1 + practised[hand])
+    def _novelty(self, hand: Hand) -> float:
+        branches = search(hand)
+        pairs = sum(1 / (1 + self._kept_pairs[branch.kept]) for branch in branches) / len(branches)
+        depth = _DEPTH_WEIGHT / (1 + self._depths[len(branches)])
+        return (pairs + depth) / (1 + self._hands[hand])
 
     def draw(self, most_branches: int) -> Hand:
         rng = self._rng
@@ -69,9 +71,12 @@ class _Sampler:
         hands = [parse_hand(p) for p in rng.choices(self._puzzles, self._weights, k=_CANDIDATES)]
         if shuffled:
             hands = [tuple(rng.sample(hand, len(hand))) for hand in hands]
-        hand = max(hands, key=lambda hand: (len(search(hand)) <= most_branches, self._need(hand)))
+        short = [hand for hand in hands if len(search(hand)) <= most_branches]
+        hand = max(short or hands, key=self._novelty)
         branches = search(hand)
-        self._practised.update([hand, len(branches), *(branch.kept for branch in branches)])
+        self._hands[hand] += 1
+        self._kept_pairs.update(branch.kept for branch in branches)
+        self._depths[len(branches)] += 1
         return hand
 
 

@@ -16,6 +16,3 @@ class Example:
     prompt: str
     completion: str
     puzzle: str
-
-    def estimated_tokens(self) -> int:
-        return estimate_tokens(self.prompt + self.completion)

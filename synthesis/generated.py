@@ -6,7 +6,7 @@ from typing import Any, Literal
 from checker import Game24Error, select
 from checker.splits import practice_puzzles
 from synthesis.curriculum import DEFAULT_ROWS, search_examples, solution_examples, whole_example
-from synthesis.dataset import excluded_puzzles, write_dataset
+from synthesis.dataset import excluded_puzzles, read_manifest, write_dataset
 from synthesis.examples import Example
 from synthesis.folders import claim
 from synthesis.prompts import prompt, worked_solution
@@ -23,7 +23,10 @@ def generate_dataset(
     seed: int = 0,
     hold_out: str | None = None,
 ) -> dict[str, Any]:
-    """Write a dataset and return its manifest. `solution` is the control that does not search."""
+    """Write a dataset, unless it is there, and return its manifest.
+
+    `solution` is the control that does not search.
+    """
     if not 1 <= rows <= MAX_ROWS:
         raise Game24Error(f"--rows must be from 1 to {MAX_ROWS:,}")
     excluded = excluded_puzzles(hold_out)
@@ -31,6 +34,8 @@ def generate_dataset(
     held = [puzzle for puzzle in select("validation") if puzzle not in excluded]
     about = {"teacher": teacher, "seed": seed, "hold_out": hold_out}
     with claim(out, {"command": "synthesize", "rows": rows, **about}):
+        if manifest := read_manifest(out):
+            return manifest
         if teacher == "search":
             train = search_examples(puzzles, rows=rows, seed=seed)
             validation = list(filter(None, map(whole_example, held)))

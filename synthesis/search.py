@@ -51,11 +51,11 @@ class Ending:
 
 @dataclass(frozen=True)
 class Branch:
-    """All that is written under one kept pair. `hit` is the number that fits, if any."""
+    """All that is written under one kept pair."""
 
     kept: tuple[int, int]
     text: str
-    hit: int | None = None
+    solved: bool = False
 
 
 @cache
@@ -115,7 +115,7 @@ def _branch(hand: Hand, pair: str) -> Branch:
         if ending := needs.get(first.result):
             answer = ending.expression.replace(UNKNOWN, f"({first.formula})")
             lines += [f"{first}: {ending.expression}", str(ending.second), str(ending.last)]
-            return Branch((low, high), "\n".join([*lines, f"Answer: {answer}"]), first.result)
+            return Branch((low, high), "\n".join([*lines, f"Answer: {answer}"]), solved=True)
         lines.append(f"{first}: no")
     return Branch((low, high), "\n".join(lines))
 
@@ -124,14 +124,15 @@ def _named(hand: Hand, letters: str) -> str:
     return " ".join(f"{letter}={hand[LETTERS.index(letter)]}" for letter in letters)
 
 
-def search(hand: Hand) -> list[Branch]:
+@cache
+def search(hand: Hand) -> tuple[Branch, ...]:
     """The branches up to the first that solves the hand. Empty if none does."""
     branches = []
     for pair in KEPT_PAIRS:
         branches.append(_branch(hand, pair))
-        if branches[-1].hit is not None:
-            return branches
-    return []
+        if branches[-1].solved:
+            return tuple(branches)
+    return ()
 
 
 def search_trace(hand: Hand) -> str | None:

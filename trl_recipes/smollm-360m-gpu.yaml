@@ -10,7 +10,7 @@ max_length: 2048
 bf16: true
 activation_checkpointing: true
 
-# The rows come as a curriculum, with like lengths in fours.
+# The rows come as a curriculum.
 train_sampling_strategy: sequential
 per_device_train_batch_size: 4
 num_train_epochs: 3

@@ -1,8 +1,6 @@
 import pytest
 
-from checker import check, select
-from checker.puzzles import parse_hand
-from synthesis.search import search_trace
+from checker import check
 
 FIRST = "4 * 5 = 20 (left: 6 10 20)\n"
 REST = "10 - 6 = 4 (left: 4 20)\n4 + 20 = 24 (left: 24)\n"
@@ -54,10 +52,3 @@ def test_sound_steps_with_a_wrong_answer_fail_at_the_answer_line():
 def test_a_step_marked_no_is_abandoned():
     steps = check("1 1 12 12", "12+1=13: no\n12-1=11\n12+1=13\n13+11=24\nAnswer: 12+1+12-1").steps
     assert steps.path == ("12 - 1 = 11", "12 + 1 = 13", "13 + 11 = 24")
-
-
-def test_the_search_teachers_traces_are_solved_and_sound():
-    traces = {puzzle: search_trace(parse_hand(puzzle)) for puzzle in select("train")}
-    verdicts = [check(puzzle, trace) for puzzle, trace in traces.items() if trace]
-    assert len(verdicts) >= len(traces) - 16  # those that need fractions
-    assert all(verdict.solved and verdict.steps.sound for verdict in verdicts)

@@ -41,6 +41,13 @@ def test_the_seed_decides_the_data():
     assert "seed was 1, now 2" in refused(*SYNTHESIZE, "--rows", 50, "--seed", 2, "--out", "a")
 
 
+def test_a_finished_dataset_is_not_written_again():
+    run(*SYNTHESIZE, "--rows", 4, "--out", "data")
+    rows = write_lines(Path("data/train.jsonl"), read_lines("data/train.jsonl")[::-1]).read_text()
+    run(*SYNTHESIZE, "--rows", 4, "--out", "data")
+    assert Path("data/train.jsonl").read_text() == rows
+
+
 def test_a_foreign_folder_is_left_alone():
     Path("mine").mkdir()
     Path("mine/train.jsonl").write_text("precious")

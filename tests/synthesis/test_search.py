@@ -1,0 +1,41 @@
+import random
+import re
+from pathlib import Path
+
+from checker import check, select
+from checker.puzzles import parse_hand
+from checker.splits import practice_puzzles
+from synthesis.examples import estimate_tokens
+from synthesis.prompts import RESPONSE_BUDGET
+from synthesis.search import search_trace
+
+NEED_FRACTIONS = 16
+
+
+def test_every_trace_is_solved_sound_and_within_budget_in_any_order():
+    rng, missed = random.Random(0), set()
+    for puzzle in select("train") + practice_puzzles():
+        hand = parse_hand(puzzle)
+        for trace in map(search_trace, (hand, tuple(rng.sample(hand, 4)))):
+            if trace is None:
+                missed.add(puzzle)
+                continue
+            verdict = check(puzzle, trace)
+            assert verdict.solved, trace
+            assert verdict.steps.sound, trace
+            assert estimate_tokens(trace) < RESPONSE_BUDGET
+    assert len(missed & set(select("train"))) == NEED_FRACTIONS
+
+
+def test_each_needed_number_makes_24():
+    for puzzle in random.Random(0).sample(select("train"), 200):
+        trace = search_trace(parse_hand(puzzle)) or ""
+        for needed, way in re.findall(r"^(\d+): (.*)", trace, re.MULTILINE):
+            expression = way.replace("n", needed)
+            numbers = " ".join(re.findall(r"\d+", expression))
+            assert check(f"{numbers} 0", f"Answer: {expression}+0").solved, expression
+
+
+def test_the_manual_shows_a_real_trace():
+    manual = (Path(__file__).parents[2] / "docs/teachers.md").read_text()
+    assert f"Input: 5 7 11 13\n{search_trace((5, 7, 11, 13))}\n" in manual
