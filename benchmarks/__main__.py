@@ -23,7 +23,7 @@ def main(
     scale: Annotated[list[int], Option(help="Times the usual size.")] = [1, 10],
     student: Annotated[Path | None, Option(exists=True, help="For eval-student.")] = None,
     responses: Annotated[list[Path], Option(exists=True, help="Response logs for check.")] = [],
-    batch_size: Annotated[list[int], Option(help="Those that stock lm-eval tries.")] = [1, 4, 16],
+    batch_size: Annotated[list[int], Option(help="Those that stock lm-eval tries.")] = [16, 8, 32],
     keep: Annotated[Path | None, Option(exists=True, help="A folder to keep output in.")] = None,
 ) -> None:
     """Print a Markdown table of timings. Run it on idle cores."""

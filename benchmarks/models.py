@@ -1,5 +1,6 @@
 """Scoring against stock lm-eval, and training against TRL's defaults."""
 
+import json
 import sys
 from collections.abc import Iterator
 
@@ -20,33 +21,35 @@ training.train(recipes.load(sys.argv[1]), *map(Path, sys.argv[2:])).save_model()
 
 
 def _scoring(setup: Setup, model: str, task: str, puzzles: str, limit: int, budget: int) -> Result:
-    common = ("--tasks", task, "--limit", limit)
-
-    def stock(batch_size: int) -> Timing:
-        return process(
-            *("lm_eval", "--model", "hf", "--model_args", f"pretrained={model},dtype=bfloat16"),
-            *("--device", "cpu", "--batch_size", batch_size, *common),
-            *(
-                "--metadata",
-                f'{{"puzzles": "{puzzles}"}}',
-                "--gen_kwargs",
-                f"max_gen_toks={budget}",
-            ),
-            *("--log_samples", "--output_path", new_folder("stock")),
-        )
-
+    common, out = ("--tasks", task, "--limit", limit), new_folder("ours")
     ours = process(
         *("game24", "eval", model, *common, "--puzzles", puzzles, "--max-tokens", budget),
-        *("--model-args", "dtype=bfloat16,device=cpu", "--out", new_folder("ours")),
+        *("--model-args", "device=cpu", "--out", out),
     )
-    best, batch_size = min((stock(size), size) for size in setup.batch_sizes)
-    case = f"`game24 eval`, {task}, {limit} puzzles"
-    return Result(case, ours, best, f"`lm_eval --model hf`, batch {batch_size}")
+    (results,) = out.rglob("results_*.json")
+    dtype = json.loads(results.read_text())["config"]["model_args"]["dtype"]
+
+    def stock(batch_size: int, **options: float) -> Timing:
+        return process(
+            *("lm_eval", "--model", "hf", "--model_args", f"pretrained={model},dtype={dtype}"),
+            *("--device", "cpu", "--batch_size", batch_size, *common),
+            *("--metadata", json.dumps({"puzzles": puzzles})),
+            *("--gen_kwargs", f"max_gen_toks={budget}"),
+            *("--log_samples", "--output_path", new_folder(f"stock-{batch_size}")),
+            **options,
+        )
+
+    first, *others = setup.batch_sizes
+    best = stock(first), first
+    for size in others:
+        best = min(best, (stock(size, give_up_after=best[0].seconds), size))
+    case = f"`game24 eval`, {task}, {limit} puzzles, {dtype}"
+    return Result(case, ours, best[0], f"`lm_eval --model hf`, batch {best[1]}")
 
 
 def eval_student(setup: Setup) -> Iterator[Result]:
     if setup.student:
-        puzzles, limit = "test" if setup.scale == 1 else "all", 32 * setup.scale
+        puzzles, limit = "test" if setup.scale == 1 else "all", 100 * setup.scale
         yield _scoring(setup, setup.student, "game24_onestep_tot", puzzles, limit, RESPONSE_BUDGET)
 
 

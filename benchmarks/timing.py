@@ -1,12 +1,14 @@
 """Time a call or a whole process."""
 
 import os
+import signal
 import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
+from threading import TIMEOUT_MAX, Timer
 
 from tests.commands import running
 
@@ -51,14 +53,18 @@ def call(function: Callable[..., object], *arguments: object, **options: object)
     return Timing(time.perf_counter() - began)
 
 
-def process(*command: object) -> Timing:
+def process(*command: object, give_up_after: float = TIMEOUT_MAX) -> Timing:
     with TemporaryFile("w+") as errors:
         began = time.perf_counter()
         # A child's peak memory starts from its parent's, so this process imports no torch.
         with running(*command, stdout=subprocess.DEVNULL, stderr=errors) as child:
+            deadline = Timer(give_up_after, os.kill, (child.pid, signal.SIGKILL))
+            deadline.daemon = True
+            deadline.start()
             _, status, usage = os.wait4(child.pid, 0)
+            deadline.cancel()
         seconds = time.perf_counter() - began
         errors.seek(0)
-        if status:
+        if status and seconds < give_up_after:
             raise RuntimeError(f"{command} failed:\n{errors.read()[-3000:]}")
     return Timing(seconds, usage.ru_maxrss / 1024)

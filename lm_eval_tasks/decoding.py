@@ -11,7 +11,7 @@ from torch import Tensor
 from lm_eval_tasks.kv_cache import ATTENTION, GROWTH, SharedPrefixCache
 
 _MOST_ROWS = 128
-_CPU_CACHE_BYTES = 320 << 20  # more is a little faster, but needs more memory than stock lm-eval
+_CPU_CACHE_VALUES = 160 << 20  # more is a little faster, but needs more memory than stock lm-eval
 _PREFILL_TOKENS = 512
 
 
@@ -30,9 +30,9 @@ def _cache_slots(model: Any) -> int:
     config = model.config
     width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     values = 2 * config.num_hidden_layers * config.num_key_value_heads * width
-    on_gpu = model.device.type == "cuda"
-    budget = torch.cuda.mem_get_info(model.device)[0] // 2 if on_gpu else _CPU_CACHE_BYTES
-    return int(budget // (values * model.dtype.itemsize))
+    if model.device.type == "cuda":
+        return int(torch.cuda.mem_get_info(model.device)[0] // 2 // (values * model.dtype.itemsize))
+    return int(_CPU_CACHE_VALUES // values)
 
 
 class _Decoder:

@@ -21,6 +21,15 @@ def has_fast_bfloat16(*, on_cpu: bool) -> bool:
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
+def has_packed_products(dtype: torch.dtype) -> bool:
+    """Whether oneDNN has fast CPU kernels for weights that are laid out in advance."""
+    if not torch.backends.mkldnn.is_available():
+        return False
+    if dtype == torch.bfloat16:
+        return has_fast_bfloat16(on_cpu=True)
+    return dtype == torch.float32 and bool(torch.cpu.get_capabilities().get("avx2"))
+
+
 def discard_pages(tensor: torch.Tensor) -> None:
     """Give back the memory of a tensor that nothing will read again.
 

@@ -42,5 +42,6 @@ def load_model(arguments: dict[str, Any]) -> FastLM:
         return FastLM(**arguments)
     require_model(arguments["pretrained"])
     loaded = FastLM(**arguments)
-    pack_weights(loaded.model)
+    if loaded.mixed_precision_dtype is None:  # autocast cannot convert a packed weight
+        pack_weights(loaded.model)
     return loaded

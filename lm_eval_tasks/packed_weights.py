@@ -1,4 +1,4 @@
-"""Lay a model's weights out once for the CPU's bfloat16 products.
+"""Lay a model's weights out once for the CPU's matrix products.
 
 Left to itself, the matrix library does that on every call, which for a few rows takes as long as
 the product.
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from lm_eval_tasks.architectures import has_plain_attention
-from lm_eval_tasks.hardware import discard_pages, has_fast_bfloat16
+from lm_eval_tasks.hardware import discard_pages, has_packed_products
 
 _TYPICAL_ROWS = 32
 
@@ -31,8 +31,7 @@ class _PackedLinear(nn.Module):
 def pack_weights(model: Any) -> None:
     """Afterwards the model can generate, but cannot be trained or saved."""
     on_cpu = all(weight.is_cpu for weight in model.parameters())
-    fast = on_cpu and model.dtype == torch.bfloat16 and has_fast_bfloat16(on_cpu=True)
-    if not (fast and has_plain_attention(model.config)):
+    if not (on_cpu and has_packed_products(model.dtype) and has_plain_attention(model.config)):
         return
     uses = Counter(weight for _, weight in model.named_parameters(remove_duplicate=False))
     for parent in list(model.modules()):

@@ -47,12 +47,13 @@ def test_rows_that_leave_or_wait_get_the_text_that_they_would_alone(tiny_model, 
         assert logits[len(prompts[index]) - 1 : -1].argmax(-1).tolist() == tokens
 
 
-def test_packed_weights_give_the_same_logits(tiny_model):
-    model = AutoModelForCausalLM.from_pretrained(tiny_model, dtype="bfloat16").requires_grad_(False)
+@pytest.mark.parametrize(("dtype", "error"), [("bfloat16", 0.01), ("float32", 1e-5)])
+def test_packed_weights_give_the_same_logits(tiny_model, dtype, error):
+    model = AutoModelForCausalLM.from_pretrained(tiny_model, dtype=dtype).requires_grad_(False)
     tokens = torch.arange(24).view(2, 12)
     before = model(tokens).logits
     pack_weights(model)
-    torch.testing.assert_close(model(tokens).logits, before, atol=0.01, rtol=0.02)
+    torch.testing.assert_close(model(tokens).logits, before, atol=error, rtol=2 * error)
 
 
 def test_samples_differ_and_a_folder_is_not_reused_for_other_settings(tiny_model):

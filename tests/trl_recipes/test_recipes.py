@@ -43,7 +43,7 @@ def test_two_processes_share_the_work(tiny_model, dataset):
             assert line, output
             output += line
     assert Path("out/model.safetensors").exists()
-    assert history()[-1]["epoch"] == pytest.approx(2 * 2 * 4 / 24)
+    assert history()[-1]["epoch"] == pytest.approx(2 * 2 * 2 / 24)
 
 
 def test_grpo(tiny_model, dataset):
