@@ -1,6 +1,7 @@
 """Scoring against stock lm-eval, and training against TRL's defaults."""
 
 import json
+import subprocess
 import sys
 from collections.abc import Iterator
 
@@ -16,8 +17,10 @@ _BASE_BUDGET = 80
 _TRAINING_ROWS = 32
 _TRAIN = """
 import sys; from pathlib import Path; from trl_recipes import recipes, training
-training.train(recipes.load(sys.argv[1]), *map(Path, sys.argv[2:])).save_model()
+recipe = training.for_this_machine(recipes.load(sys.argv[1]))
+training.train(recipe, *map(Path, sys.argv[2:])).save_model()
 """
+_HAS_BF16 = "from lm_eval_tasks import hardware; print(hardware.has_fast_bfloat16(on_cpu=True))"
 
 
 def _scoring(setup: Setup, model: str, task: str, puzzles: str, limit: int, budget: int) -> Result:
@@ -61,9 +64,12 @@ def eval_base(setup: Setup) -> Iterator[Result]:
 def training(setup: Setup) -> Iterator[Result]:
     rows, data = _TRAINING_ROWS * setup.scale, new_folder()
     generate_dataset(data, rows=rows)
+    # TRL's default is bfloat16, and an emulated one would flatter the ratio.
+    bf16 = subprocess.check_output([sys.executable, "-c", _HAS_BF16], text=True).strip()
 
     def trl(*options: object) -> Timing:
-        return process("trl", "sft", *options, "--dataset_name", data, "--output_dir", new_folder())
+        folders = "--dataset_name", data, "--output_dir", new_folder()
+        return process("trl", "sft", *options, *folders, "--bf16", bf16)
 
     model = recipes.load(_RECIPE)["model_name_or_path"]
     defaults = trl(
