@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from checker.errors import Game24Error
@@ -80,29 +80,40 @@ class _Sampler:
         return hand
 
 
+def _schedule(rows: int, rng: random.Random) -> Iterator[tuple[_Stage, bool]]:
+    """Each row's stage, and whether it has the full prompt."""
+    for index in range(rows):
+        stage = next(stage for stage in _STAGES if (index + 1) / rows <= stage.end)
+        if index % _BATCH == 0:  # a trainer can share the prompt within a batch
+            prompted = rng.random() < stage.prompted_share
+        yield stage, prompted
+
+
+def _example(puzzle: str, trace: str, *, prompted: bool) -> Example:
+    return Example(prompt(puzzle) if prompted else fill(INPUT_LINE, puzzle), trace, puzzle)
+
+
 def search_examples(puzzles: Iterable[str], *, rows: int, seed: int) -> list[Example]:
     """Short searches first, then any, and more and more of them under the full prompt."""
     rng = random.Random(seed)
     sampler = _Sampler(puzzles, rng)
     examples = []
-    for index in range(rows):
-        stage = next(stage for stage in _STAGES if (index + 1) / rows <= stage.end)
-        if index % _BATCH == 0:  # a trainer can share the prompt within a batch
-            prompted = rng.random() < stage.prompted_share
+    for stage, prompted in _schedule(rows, rng):
         hand = sampler.draw(stage.most_branches)
-        puzzle, trace = format_hand(hand), search_trace(hand)
+        trace = search_trace(hand)
         assert trace is not None
-        text = prompt(puzzle) if prompted else fill(INPUT_LINE, puzzle)
-        examples.append(Example(text, trace, puzzle))
+        examples.append(_example(format_hand(hand), trace, prompted=prompted))
     return examples
 
 
 def solution_examples(puzzles: list[str], *, rows: int, seed: int) -> list[Example]:
-    """The control: three right steps and the answer, with no search."""
+    """The control: three right steps and the answer, with no search.
+
+    It meets the full prompt as early as the search does, or it would fail for that reason alone.
+    """
     rng = random.Random(seed)
-    examples = []
-    for index, puzzle in enumerate(rng.choices(puzzles, _weights(puzzles), k=rows)):
-        prompted = index >= 0.98 * rows
-        text = prompt(puzzle) if prompted else fill(INPUT_LINE, puzzle)
-        examples.append(Example(text, worked_solution(puzzle), puzzle))
-    return examples
+    drawn = rng.choices(puzzles, _weights(puzzles), k=rows)
+    return [
+        _example(puzzle, worked_solution(puzzle), prompted=prompted)
+        for puzzle, (_, prompted) in zip(drawn, _schedule(rows, rng), strict=True)
+    ]

@@ -89,7 +89,7 @@ def _needs(low: int, high: int) -> dict[int, Ending]:
     """Each number that a pair can make and that makes 24 with these two, and how."""
     endings: dict[int, Ending] = {}
     for form, needed in product(_FORMS, _pair_results()):
-        _, left, inner, right, _, outer, spare = form
+        _, left, inner, right, _, outer, spare = tuple(form)
         numbers = {"p": high, "q": low, UNKNOWN: needed}
         second = _step(numbers[left], inner, numbers[right])
         last = second and _step(second.result, outer, numbers[spare])
