@@ -6,7 +6,7 @@ import pytest
 
 from checker import check, select
 from checker.puzzles import identity
-from synthesis.prompts import DEMONSTRATIONS, worked_solution
+from synthesis.prompts import DEMONSTRATIONS, prompt, worked_solution
 from tests.commands import read_lines, refused, run, write_lines
 
 SYNTHESIZE = ("game24", "synthesize")
@@ -28,6 +28,14 @@ def test_every_row_is_right_and_no_held_out_puzzle_is_trained_on(teacher):
     assert all(check(row["puzzle"], row["completion"]).solved for row in rows)
     manifest = json.loads(Path("data/manifest.json").read_text())
     assert set(manifest["puzzles"]["train"]) == {identity(row["puzzle"]) for row in rows}
+
+
+@pytest.mark.parametrize("teacher", ["search", "solution"])
+def test_the_full_prompt_comes_while_the_student_still_learns(teacher):
+    run(*SYNTHESIZE, "--teacher", teacher, "--out", "data")
+    rows = read_lines("data/train.jsonl")
+    early = rows[: len(rows) * 9 // 10]
+    assert sum(row["prompt"] == prompt(row["puzzle"]) for row in early) >= 20
 
 
 def test_the_demonstrations_are_train_puzzles():
