@@ -11,7 +11,7 @@ from torch import Tensor
 from lm_eval_tasks.kv_cache import ATTENTION, GROWTH, SharedPrefixCache
 
 _MOST_ROWS = 128
-_CPU_CACHE_VALUES = 160 << 20  # more is a little faster, but needs more memory than stock lm-eval
+_CPU_CACHE_VALUES = 160 << 20  # more is a little faster, but raises peak memory
 _PREFILL_TOKENS = 512
 
 
