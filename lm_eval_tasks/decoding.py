@@ -11,7 +11,7 @@ from torch import Tensor
 from lm_eval_tasks.kv_cache import ATTENTION, GROWTH, SharedPrefixCache
 
 _MOST_ROWS = 128
-_CPU_CACHE_VALUES = 160 << 20  # more is a little faster, but raises peak memory
+_CPU_SLOTS = 8192  # more is faster, but would take more memory than a stock batch of 8
 _PREFILL_TOKENS = 512
 
 
@@ -27,30 +27,34 @@ class _Row:
 
 def _cache_slots(model: Any) -> int:
     """How many tokens' keys and values may be held at once."""
+    if model.device.type != "cuda":
+        return _CPU_SLOTS
     config = model.config
     width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     values = 2 * config.num_hidden_layers * config.num_key_value_heads * width
-    if model.device.type == "cuda":
-        return int(torch.cuda.mem_get_info(model.device)[0] // 2 // (values * model.dtype.itemsize))
-    return int(_CPU_CACHE_VALUES // values)
+    return int(torch.cuda.mem_get_info(model.device)[0] // 2 // (values * model.dtype.itemsize))
 
 
 class _Decoder:
     def __init__(
-        self, model: Any, choose: Callable[[Tensor], Tensor], finished: Callable[[list[int]], bool]
+        self,
+        model: Any,
+        prompts: list[list[int]],
+        budget: int,
+        choose: Callable[[Tensor], Tensor],
+        stopped: Callable[[list[int]], bool],
     ) -> None:
-        self._model, self._choose, self._finished = model, choose, finished
-        self._slots = _cache_slots(model)
-        self._cache = SharedPrefixCache()
-        self._shared = 0
-        self._waiting: list[_Row] = []
+        self._model, self._budget, self._choose, self._stopped = model, budget, choose, stopped
+        self._prefix = list(commonprefix([prompt[:-1] for prompt in prompts]))
+        self._waiting = [_Row(i, prompt[len(self._prefix) :]) for i, prompt in enumerate(prompts)]
+        # One row must fit whatever the limit, and all rows at their longest need no more.
+        full_row = max(map(len, self._waiting)) + budget + GROWTH
+        self._slots = min(max(_cache_slots(model), full_row), full_row * len(prompts))
+        self._cache = SharedPrefixCache(model.config.num_hidden_layers, self._slots)
 
-    def run(self, prompts: list[list[int]]) -> Iterator[_Row]:
-        prefix = list(commonprefix([prompt[:-1] for prompt in prompts]))
-        self._shared = len(prefix)
-        if prefix:
-            self._forward([prefix], torch.arange(len(prefix))[None])
-        self._waiting = [_Row(i, prompt[len(prefix) :]) for i, prompt in enumerate(prompts)]
+    def run(self) -> Iterator[_Row]:
+        if self._prefix:
+            self._forward([self._prefix], torch.arange(len(self._prefix))[None])
         while self._waiting:
             yield from self._decode(self._next_rows())
 
@@ -68,7 +72,7 @@ class _Decoder:
     def _extend(self, rows: list[_Row], tokens: list[list[int]], *, ahead: int = 0) -> Tensor:
         """Feed each row's `tokens`, which end `ahead` tokens before the row does."""
         count = len(tokens[0])
-        ends = torch.tensor([self._shared + len(row) - ahead for row in rows])
+        ends = torch.tensor([len(self._prefix) + len(row) - ahead for row in rows])
         self._cache.advance(count)
         return self._forward(tokens, (ends[:, None] + torch.arange(-count, 0)).clamp(min=0))
 
@@ -79,7 +83,8 @@ class _Decoder:
         while count < min(len(self._waiting), _MOST_ROWS):
             length = len(self._waiting[count])
             too_unlike = length > 2 * len(self._waiting[0]) + 2 * GROWTH
-            if too_unlike or (count + 1) * (length * 3 // 2 + 2 * GROWTH) > self._slots:
+            growth = min(length // 2 + 3 * GROWTH, self._budget)
+            if too_unlike or (count + 1) * (length + growth + GROWTH) > self._slots:
                 break
             count += 1
         rows, self._waiting = self._waiting[:count], self._waiting[count:]
@@ -102,14 +107,15 @@ class _Decoder:
         while True:
             live = []
             for index, token in enumerate(self._choose(logits).tolist()):
-                rows[index].generated.append(token)
-                if self._finished(rows[index].generated):
+                generated = rows[index].generated
+                generated.append(token)
+                if len(generated) >= self._budget or self._stopped(generated):
                     yield rows[index]
                 else:
                     live.append(index)
             # Rows that outgrow the cache wait their turn. So do a few stragglers, which cost
             # less to read again later, together, than to finish in a nearly empty batch.
-            room = max(1, self._slots // (self._cache.length + GROWTH))
+            room = self._slots // (self._cache.length + GROWTH)
             if self._waiting and len(live) * 8 < started and len(self._waiting[0]) < GROWTH:
                 room = 0
             self._waiting += [rows[index] for index in live[room:]]
@@ -133,14 +139,15 @@ def generate(
     model: Any,
     prompts: list[list[int]],
     *,
+    budget: int,
     choose: Callable[[Tensor], Tensor],
-    finished: Callable[[list[int]], bool],
+    stopped: Callable[[list[int]], bool],
 ) -> Iterator[tuple[int, list[int]]]:
     """Yield each prompt's index and new tokens as it finishes. `choose` maps logits to tokens."""
     previous = model.config._attn_implementation
     model.set_attn_implementation(ATTENTION)
     try:
-        for row in _Decoder(model, choose, finished).run(prompts):
+        for row in _Decoder(model, prompts, budget, choose, stopped).run():
             yield row.index, row.generated
     finally:
         model.set_attn_implementation(previous)

@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import os
 import platform
 
 import torch
@@ -28,6 +29,15 @@ def has_packed_products(dtype: torch.dtype) -> bool:
     if dtype == torch.bfloat16:
         return has_fast_bfloat16(on_cpu=True)
     return dtype == torch.float32 and bool(torch.cpu.get_capabilities().get("avx2"))
+
+
+def keep_few_kernels() -> None:
+    """oneDNN and PyTorch each keep 1,024 kernels of 0.5 MB, and every row count needs its own.
+
+    They read these limits when they are first used.
+    """
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
 
 
 def discard_pages(tensor: torch.Tensor) -> None:

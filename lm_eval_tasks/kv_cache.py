@@ -12,9 +12,12 @@ GROWTH = 32
 
 
 class SharedPrefixCache:
-    """Keys and values by layer: of the prefix, and of each row after it."""
+    """Keys and values by layer: of the prefix, and of the rows after it, which share `slots`."""
 
-    def __init__(self) -> None:
+    def __init__(self, layers: int, slots: int) -> None:
+        self._layers, self._slots = layers, slots
+        # The rows grow inside this. A new tensor for each size would fragment the heap.
+        self._store: Tensor | None = None
         self._prefix: dict[int, tuple[Tensor, Tensor]] = {}
         self._own: dict[int, list[Tensor]] = {}  # each (rows, key heads, capacity, head width)
         self._padding: Tensor | None = None
@@ -43,11 +46,15 @@ class SharedPrefixCache:
                 pair[index] = stored[: len(order)]
 
     def _append(self, layer: int, key: Tensor, value: Tensor) -> list[Tensor]:
+        if self._store is None:
+            self._store = key.new_empty(self._layers, 2, self._slots * key[0, :, 0].numel())
         pair = self._own.setdefault(layer, [key[:, :, :0], value[:, :, :0]])
         for index, new in enumerate((key, value)):
             if (missing := self.length - pair[index].shape[2]) > 0:
                 room = missing + -self.length % GROWTH
-                pair[index] = torch.nn.functional.pad(pair[index], (0, 0, 0, room))
+                grown = torch.nn.functional.pad(pair[index], (0, 0, 0, room))
+                place = self._store[layer, index, : grown.numel()].view(grown.shape)
+                pair[index] = place.copy_(grown)
             pair[index][:, :, self.length - new.shape[2] : self.length] = new
         return pair
 

@@ -6,7 +6,7 @@ from typing import Any
 from transformers import AutoConfig
 
 from checker import Game24Error
-from lm_eval_tasks.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
+from lm_eval_tasks.hardware import has_fast_bfloat16, has_gpu, keep_few_kernels, keep_freed_memory
 from lm_eval_tasks.local_model import FastLM
 from lm_eval_tasks.packed_weights import pack_weights
 from synthesis.folders import read_json
@@ -38,6 +38,7 @@ def local_arguments(model: str, overrides: dict[str, Any]) -> dict[str, Any]:
 def load_model(arguments: dict[str, Any]) -> FastLM:
     """`pretrained` may also be a model in memory, which is left as it is."""
     keep_freed_memory()
+    keep_few_kernels()
     if not isinstance(arguments["pretrained"], str):
         return FastLM(**arguments)
     require_model(arguments["pretrained"])

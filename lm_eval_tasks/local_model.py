@@ -62,8 +62,9 @@ class FastLM(HFLM):
         finished = generate(
             self.model,
             [encoded[context] for context in contexts],
+            budget=budget,
             choose=_chooser(defaults | settings),
-            finished=self._stopper(stops, budget),
+            stopped=self._stopper(stops),
         )
         texts = [""] * len(requests)
         for index, tokens in tqdm(finished, "Generating", total=len(requests), disable=quiet):
@@ -81,18 +82,18 @@ class FastLM(HFLM):
             and len({parameter.device for parameter in self.model.parameters()}) == 1
         )
 
-    def _stopper(self, stops: list[str], budget: int) -> Callable[[list[int]], bool]:
+    def _stopper(self, stops: list[str]) -> Callable[[list[int]], bool]:
         ends = self.model.generation_config.eos_token_id
         end_tokens = {self.eot_token_id, *(ends if isinstance(ends, list) else [ends])}
         look_back = max((len(stop.encode()) for stop in stops), default=1)
 
-        def finished(tokens: list[int]) -> bool:
-            if len(tokens) >= budget or tokens[-1] in end_tokens:
+        def stopped(tokens: list[int]) -> bool:
+            if tokens[-1] in end_tokens:
                 return True
             tail = self.tokenizer.backend_tokenizer.decode(tokens[-look_back:], False)
             return any(stop in tail for stop in stops if stop)
 
-        return finished
+        return stopped
 
 
 def _chooser(settings: dict[str, Any]) -> Callable[[torch.Tensor], torch.Tensor]:

@@ -17,10 +17,13 @@ _TYPICAL_ROWS = 32
 
 
 class _PackedLinear(nn.Module):
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, layer: nn.Linear, *, tied: bool) -> None:
         super().__init__()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, _TYPICAL_ROWS)
-        self._bias = layer.bias
+        self._weight, self._bias = layer.weight.data, layer.bias
+        # The embedding still reads a tied weight, and a second copy would save little time.
+        if not tied:
+            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, _TYPICAL_ROWS)
+            discard_pages(layer.weight)
 
     def forward(self, rows: Tensor) -> Tensor:
         product = torch.ops.mkldnn._linear_pointwise.default
@@ -39,6 +42,4 @@ def pack_weights(model: Any) -> None:
         if not hasattr(parent, "base_layer") and not isinstance(parent, nn.ModuleDict):
             for name, layer in list(parent.named_children()):
                 if type(layer) is nn.Linear:
-                    setattr(parent, name, _PackedLinear(layer))
-                    if uses[layer.weight] == 1:
-                        discard_pages(layer.weight)
+                    setattr(parent, name, _PackedLinear(layer, tied=uses[layer.weight] > 1))

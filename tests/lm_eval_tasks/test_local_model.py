@@ -2,7 +2,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from lm_eval_tasks import decoding
+from lm_eval_tasks import decoding, kv_cache
 from lm_eval_tasks.packed_weights import pack_weights
 from tests.commands import refused, run, samples
 from tests.tiny import BASE, INSTRUCT
@@ -25,8 +25,12 @@ def test_greedy_text_in_float32_is_that_of_stock_lm_eval(model, chat):
     assert texts("ours") == texts("stock")
 
 
-@pytest.mark.parametrize("slots", [150, 10_000])
-def test_rows_that_leave_or_wait_get_the_text_that_they_would_alone(tiny_model, monkeypatch, slots):
+@pytest.mark.parametrize(("slots", "growth"), [(1, 1), (450, 32), (10_000, 32)])
+def test_rows_that_leave_or_wait_get_the_text_that_they_would_alone(
+    tiny_model, monkeypatch, slots, growth
+):
+    for module in (decoding, kv_cache):
+        monkeypatch.setattr(module, "GROWTH", growth)
     monkeypatch.setattr(decoding, "_cache_slots", lambda _: slots)
     model = AutoModelForCausalLM.from_pretrained(tiny_model).double()
     torch.manual_seed(0)
@@ -37,8 +41,9 @@ def test_rows_that_leave_or_wait_get_the_text_that_they_would_alone(tiny_model, 
         decoding.generate(
             model,
             prompts,
+            budget=110,
             choose=lambda logits: logits.argmax(-1),
-            finished=lambda tokens: len(tokens) > tokens[0] % 120,
+            stopped=lambda tokens: len(tokens) > tokens[0] % 240,
         )
     )
     assert sorted(generated) == list(range(12))
