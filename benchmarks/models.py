@@ -46,7 +46,7 @@ def _scoring(setup: Setup, model: str, task: str, puzzles: str, limit: int, budg
     best = stock(first), first
     for size in others:
         best = min(best, (stock(size, give_up_after=best[0].seconds), size))
-    case = f"`game24 eval`, {task}, {limit} puzzles, {dtype}"
+    case = f"`game24 eval`, {task}, `--limit {limit}`, {dtype}"
     return Result(case, ours, best[0], f"`lm_eval --model hf`, batch {best[1]}")
 
 
