@@ -19,7 +19,8 @@ class Timing:
     megabytes: float | None = None
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3g} s" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
+        seconds = f"{self.seconds:.3g}" if self.seconds < 100 else f"{self.seconds:,.0f}"
+        return f"{seconds} s" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
 
 
 @dataclass(frozen=True)
