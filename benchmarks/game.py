@@ -10,7 +10,7 @@ from pathlib import Path
 import checker
 from benchmarks import baselines
 from benchmarks.timing import Result, Setup, call, new_folder, process
-from checker.puzzles import parse_hand
+from checker.puzzle import parse_hand
 from checker.solver import moves, write_expression
 from tests.commands import read_lines, write_lines
 

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.timing import Result, Setup, Timing, new_folder, process
+from checker.games.prompts import RESPONSE_BUDGET
 from synthesis.generated import generate_dataset
-from synthesis.prompts import RESPONSE_BUDGET
 from trl_recipes import recipes
 
 _BASE = "HuggingFaceTB/SmolLM2-360M"
@@ -20,7 +20,7 @@ import sys; from pathlib import Path; from trl_recipes import recipes, training
 recipe = training.for_this_machine(recipes.load(sys.argv[1]))
 training.train(recipe, *map(Path, sys.argv[2:])).save_model()
 """
-_HAS_BF16 = "from lm_eval_tasks import hardware; print(hardware.has_fast_bfloat16(on_cpu=True))"
+_HAS_BF16 = "from lm_eval_tasks.models.local import hardware; print(hardware.has_fast_bfloat16(on_cpu=True))"
 
 
 def _scoring(setup: Setup, model: str, task: str, puzzles: str, limit: int, budget: int) -> Result:

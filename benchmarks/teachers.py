@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from benchmarks.timing import Result, Setup, Timing, call, new_folder, process
 from checker import select
+from synthesis.api.served_model import Teacher
 from synthesis.collect import collect
-from synthesis.curriculum import DEFAULT_ROWS
 from synthesis.generated import generate_dataset
-from synthesis.teacher import Teacher
+from synthesis.programs.lookup_curriculum import DEFAULT_ROWS
 from synthesis.tot.run import Plan, run_tot
 from tests.fake_teacher import serving
 

@@ -1,9 +1,9 @@
 """The Game of 24: its puzzles, an exact solver, and the verdict on a response."""
 
 from checker.errors import Game24Error
-from checker.path import StepsVerdict
+from checker.games.game24 import rank_of, select
 from checker.solver import solve
-from checker.splits import rank_of, select
+from checker.steps.path import StepsVerdict
 from checker.verdict import Reason, Verdict, check
 from checker.vote import majority
 

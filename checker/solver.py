@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations
 
-from checker.puzzles import TARGET, format_hand, parse_hand
+from checker.puzzle import TARGET, format_hand, parse_hand
 
 # Whole values stay ints, which are many times as fast as fractions.
 Number = int | Fraction

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from checker.answer import final_answer
-from checker.expression import MAX_CHARACTERS, Unreadable, evaluate, numbers, parse
-from checker.path import ANSWER_STEP, StepsVerdict, judge_steps
-from checker.puzzles import TARGET, Hand, parse_hand
-from checker.scope import own_text
+from checker.puzzle import TARGET, Hand, parse_hand
+from checker.reading.answer import final_answer
+from checker.reading.expression import MAX_CHARACTERS, Unreadable, evaluate, numbers, parse
+from checker.reading.scope import own_text
+from checker.steps.path import ANSWER_STEP, StepsVerdict, judge_steps
 
 Reason = Literal[
     "no_answer",

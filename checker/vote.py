@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from checker.answer import final_answer
-from checker.expression import Negation, Operation, Tree, Unreadable, parse
-from checker.puzzles import parse_hand
-from checker.scope import own_text
+from checker.puzzle import parse_hand
+from checker.reading.answer import final_answer
+from checker.reading.expression import Negation, Operation, Tree, Unreadable, parse
+from checker.reading.scope import own_text
 from checker.verdict import check
 
 

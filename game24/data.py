@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from checker import Game24Error, select
-from checker.puzzles import identity
-from synthesis.curriculum import DEFAULT_ROWS
-from synthesis.dataset import (
+from checker.puzzle import identity
+from game24_records.datasets import (
     SPLIT_NAMES,
     excluded_puzzles,
     puzzles_in,
@@ -15,9 +14,10 @@ from synthesis.dataset import (
     read_manifest,
     write_dataset,
 )
-from synthesis.examples import Example
-from synthesis.folders import fingerprint
+from game24_records.examples import Example
+from game24_records.folders import fingerprint
 from synthesis.generated import generate_dataset
+from synthesis.programs.lookup_curriculum import DEFAULT_ROWS
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from typing import Any
 from checker import Game24Error, select
 from game24.data import DataSource
 from game24.report import Report, write_report
+from game24_records.datasets import MANIFEST_FILE
+from game24_records.folders import claim, fingerprint
+from game24_records.puzzle_files import load_puzzles
 from lm_eval_tasks.evaluation import Scoring, evaluate
-from lm_eval_tasks.loading import require_model
-from synthesis.dataset import MANIFEST_FILE
-from synthesis.folders import claim, fingerprint
-from synthesis.puzzle_files import load_puzzles
+from lm_eval_tasks.models.local.loading import require_model
 from trl_recipes import tuning
 from trl_recipes.training import for_this_machine, parse_recipe, train
 

@@ -13,12 +13,17 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
 from checker import Game24Error
+from checker.games.prompts import prompt
+from game24_records.datasets import MANIFEST_FILE
+from game24_records.folders import claim, fingerprint
 from lm_eval_tasks import INCLUDE_PATH
-from lm_eval_tasks.loading import load_model, local_arguments, model_arguments, require_model
-from lm_eval_tasks.local_model import FastLM
-from synthesis.dataset import MANIFEST_FILE
-from synthesis.folders import claim, fingerprint
-from synthesis.prompts import prompt
+from lm_eval_tasks.models.local.loading import (
+    load_model,
+    local_arguments,
+    model_arguments,
+    require_model,
+)
+from lm_eval_tasks.models.local.model import FastLM
 
 DEFAULT_TASK = "game24_onestep_tot"
 

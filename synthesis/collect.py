@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from checker import Game24Error
-from checker.puzzles import identity
-from synthesis.dataset import excluded_puzzles
-from synthesis.folders import claim, write_json_lines
+from checker.puzzle import identity
+from game24_records.datasets import excluded_puzzles
+from game24_records.folders import claim, write_json_lines
+from game24_records.responses import read_responses
+from synthesis.api.jobs import TeacherRun
+from synthesis.api.served_model import Teacher
+from synthesis.filtering import write_traces
 from synthesis.onestep import ask_onestep
-from synthesis.responses import read_responses
-from synthesis.runner import TeacherRun
-from synthesis.teacher import Teacher
 from synthesis.tot.run import Plan, search_puzzles
-from synthesis.traces import write_traces
 
 LOG_FILE = "responses.jsonl"
 

@@ -1,10 +1,10 @@
 """What a teacher run would use, without asking anything."""
 
-from synthesis.examples import estimate_tokens
-from synthesis.prompts import TEMPLATES
+from checker.games.prompts import TEMPLATES
+from game24_records.examples import estimate_tokens
+from game24_records.usage import Usage
 from synthesis.tot.model import PROPOSE, RATE_STATE
 from synthesis.tot.run import Plan
-from synthesis.usage import Usage
 
 # Typical of GPT-4 and GPT-4o in the two papers' runs.
 _ONESTEP_REPLY, _PROPOSAL, _RATING = 500, 180, 60

@@ -4,12 +4,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from checker import Game24Error, select
-from checker.splits import practice_puzzles
-from synthesis.curriculum import DEFAULT_ROWS, search_examples, solution_examples, whole_example
-from synthesis.dataset import excluded_puzzles, read_manifest, write_dataset
-from synthesis.examples import Example
-from synthesis.folders import claim
-from synthesis.prompts import prompt, worked_solution
+from checker.games.game24 import practice_puzzles
+from checker.games.prompts import prompt, worked_solution
+from game24_records.datasets import excluded_puzzles, read_manifest, write_dataset
+from game24_records.examples import Example
+from game24_records.folders import claim
+from synthesis.programs.lookup_curriculum import (
+    DEFAULT_ROWS,
+    search_examples,
+    solution_examples,
+    whole_example,
+)
 
 Program = Literal["search", "solution"]
 MAX_ROWS = 1_000_000

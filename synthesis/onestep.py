@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from synthesis.client import Client
-from synthesis.prompts import prompt
-from synthesis.runner import Row, TeacherRun, run_jobs, usage_fields
-from synthesis.teacher import Teacher
+from checker.games.prompts import prompt
+from synthesis.api.client import Client
+from synthesis.api.jobs import Row, TeacherRun, run_jobs, usage_fields
+from synthesis.api.served_model import Teacher
 
 _FIELDS = ("Steps", "Answer")
 _JSON_REPLY = {

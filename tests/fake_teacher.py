@@ -8,8 +8,8 @@ from fractions import Fraction
 
 from aiohttp import web
 
+from checker.games.prompts import worked_solution
 from checker.solver import moves, reachable, solve
-from synthesis.prompts import worked_solution
 
 
 def play(prompt):

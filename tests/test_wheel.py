@@ -11,7 +11,7 @@ def test_the_wheel_holds_the_data_files_and_puts_the_tasks_where_lm_eval_looks()
     assert {
         "lm_eval/tasks/game24/game24_onestep_tot.yaml",
         "lm_eval/tasks/game24/_greedy_yaml",
-        "checker/ranked.txt",
+        "checker/games/data/ranked.txt",
         "trl_recipes/paper.yaml",
         "game24/report/templates/page.js",
     } <= set(ZipFile(next(Path().glob("*.whl"))).namelist())

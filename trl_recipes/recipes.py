@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from checker import Game24Error
-from synthesis.tables import read_text
+from game24_records.tables import read_text
 
 _FOLDER = Path(__file__).parent
 
@@ -16,7 +16,7 @@ def built_in() -> dict[str, Path]:
 
 
 def default() -> str:
-    from lm_eval_tasks.hardware import has_gpu  # imports torch
+    from lm_eval_tasks.models.local.hardware import has_gpu  # imports torch
 
     return "smollm-360m-gpu" if has_gpu() else "smollm2-135m-cpu"
 

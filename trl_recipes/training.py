@@ -16,12 +16,12 @@ from trl import SFTTrainer, get_peft_config, get_quantization_config
 from trl.scripts.sft import make_parser
 
 from checker import Game24Error
-from lm_eval_tasks.architectures import has_plain_attention
-from lm_eval_tasks.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
-from synthesis.dataset import read_examples
-from synthesis.folders import write_text
+from game24_records.datasets import read_examples
+from game24_records.folders import write_text
+from lm_eval_tasks.models.local.architectures import has_plain_attention
+from lm_eval_tasks.models.local.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
 from trl_recipes.checkpoints import SealCheckpoints, last_whole_checkpoint
-from trl_recipes.cpu_trainer import CpuTrainer
+from trl_recipes.cpu.trainer import CpuTrainer
 from trl_recipes.vocabulary import narrowed
 from trl_recipes.whitening import Whitening
 

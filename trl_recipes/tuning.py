@@ -10,9 +10,9 @@ from optuna.trial import TrialState
 from transformers import TrainerCallback
 
 from checker import Game24Error
+from game24_records.datasets import read_manifest
+from game24_records.folders import fingerprint, write_text
 from lm_eval_tasks.evaluation import Scoring, success_rate
-from synthesis.dataset import read_manifest
-from synthesis.folders import fingerprint, write_text
 from trl_recipes.training import for_this_machine, train
 
 _STUDY = "game24"

@@ -10,8 +10,8 @@ from typing import Any
 
 import torch
 
-from synthesis.folders import read_json, write_json
-from trl_recipes.packing import IGNORED
+from game24_records.folders import read_json, write_json
+from trl_recipes.cpu.packing import IGNORED
 
 _NEIGHBOURS = 12
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from checker import check, solve
-from checker.puzzles import format_hand, parse_hand
+from checker.puzzle import format_hand, parse_hand
 from game24.cli.display import plain, print_counts
 from game24.cli.options import Chat
 
@@ -21,7 +21,7 @@ def check_file(
 ) -> None:
     """Rescore stored responses, with no model."""
     from game24.judging import judge_all
-    from synthesis.responses import read_responses
+    from game24_records.responses import read_responses
 
     responses = read_responses(file)
     keys = [(r.puzzle, r.text) for r in responses if r.text is not None]

@@ -9,12 +9,12 @@ from typer import Option
 from checker import Game24Error, check
 from game24.cli.display import plain, print_counts
 from game24.cli.options import HoldOut, Limit, Out, Puzzles, Rows
-from synthesis.curriculum import DEFAULT_ROWS
-from synthesis.teacher import Teacher
-from synthesis.usage import Price, Usage
+from game24_records.usage import Price, Usage
+from synthesis.api.served_model import Teacher
+from synthesis.programs.lookup_curriculum import DEFAULT_ROWS
 
 if TYPE_CHECKING:
-    from synthesis.runner import TeacherRun
+    from synthesis.api.jobs import TeacherRun
 
 Model = Annotated[str, Option(help="The teacher model. The key comes from OPENAI_API_KEY.")]
 BaseUrl = Annotated[str | None, Option(help="An OpenAI-compatible server, with its /v1.")]
@@ -91,8 +91,8 @@ def synthesize(
     if teacher is None or teacher == "search" or teacher == "solution":
         if dry_run or asked != Teacher() or (puzzles, limit, samples) != ("all", None, 1):
             raise Game24Error("options for asking a model need --teacher onestep or --teacher tot")
+        from synthesis.filtering import dataset_from_file
         from synthesis.generated import generate_dataset
-        from synthesis.traces import dataset_from_file
 
         if source:
             manifest = dataset_from_file(source, out, seed=seed, hold_out=hold_out)
@@ -103,9 +103,9 @@ def synthesize(
             )
         _print_dataset(manifest, out)
         return
+    from game24_records.puzzle_files import load_puzzles
     from synthesis.collect import collect, teachable
     from synthesis.estimate import onestep_usage, tot_usage
-    from synthesis.puzzle_files import load_puzzles
     from synthesis.tot.run import Plan
 
     chosen = teachable(load_puzzles(puzzles), hold_out)[:limit]
@@ -166,8 +166,8 @@ def tot(
 ) -> None:
     """Run multi-step Tree of Thoughts on a teacher model."""
     teacher = _teacher(locals())
+    from game24_records.puzzle_files import load_puzzles
     from synthesis.estimate import tot_usage
-    from synthesis.puzzle_files import load_puzzles
     from synthesis.tot.run import Plan, run_tot
 
     chosen = load_puzzles(puzzles)[:limit]

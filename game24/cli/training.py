@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from game24.cli.display import plain, print_boards
 from game24.cli.options import HoldOut, Limit, Puzzles, Rows
-from synthesis.curriculum import DEFAULT_ROWS
+from synthesis.programs.lookup_curriculum import DEFAULT_ROWS
 
 Recipe = Annotated[
     str | None, Option(metavar="NAME|FILE", help="By default, the one for this hardware.")

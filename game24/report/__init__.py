@@ -11,7 +11,7 @@ from game24.report.page import render
 from game24.report.rows import Board, Row, rank
 from game24.report.sources import find_sources
 from game24.report.tables import as_csv, as_json, as_markdown
-from synthesis.folders import claim, write_json, write_text
+from game24_records.folders import claim, write_json, write_text
 
 
 @dataclass(frozen=True)

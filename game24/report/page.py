@@ -8,9 +8,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from checker import rank_of
-from checker.path import ANSWER_STEP
-from checker.spelling import normalise
-from checker.steps import read_steps
+from checker.reading.spelling import normalise
+from checker.steps.path import ANSWER_STEP
+from checker.steps.step import read_steps
 from game24.report.figures import Picture
 from game24.report.published import PUBLISHED
 from game24.report.rows import Attempt, Board, Row

@@ -8,13 +8,13 @@ from statistics import fmean
 from typing import Any
 
 from checker import Game24Error, check, rank_of, select
-from checker.path import ANSWER_STEP
-from checker.puzzles import identity
-from checker.splits import SPLITS
+from checker.games.game24 import SPLITS
+from checker.puzzle import identity
+from checker.steps.path import ANSWER_STEP
 from game24.judging import Key, judge_all
 from game24.report.sources import Run
 from game24.report.statistics import interval, paired_p_value
-from synthesis.responses import MEASURES, Response
+from game24_records.responses import MEASURES, Response
 
 Attempt = tuple[Response, dict[str, Any]]  # with its verdict
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from checker import Game24Error, select
-from synthesis.dataset import read_manifest
-from synthesis.folders import read_json
-from synthesis.responses import NotResponses, Response, read_responses
+from game24_records.datasets import read_manifest
+from game24_records.folders import read_json
+from game24_records.responses import NotResponses, Response, read_responses
 
 _DATE = r"\d{4}-\d\d-\d\dT[\d.-]+"
 _RESULTS = re.compile(rf".*_({_DATE})\.json")

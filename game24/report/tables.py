@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from game24.report.published import PUBLISHED
 from game24.report.rows import Board, Row
-from synthesis.responses import MEASURES
+from game24_records.responses import MEASURES
 
 FORMAT_VERSION = 1
 COLUMNS = (

@@ -4,7 +4,7 @@ filter_list:
   - name: oracle
     filter:
       - function: custom
-        filter_fn: !function lm_eval_tasks.glue.best_of_k
+        filter_fn: !function lm_eval_tasks.hooks.best_of_k
 metadata:
   version: 1.0
   method: cot

@@ -4,7 +4,7 @@ filter_list:
   - name: vote
     filter:
       - function: custom
-        filter_fn: !function lm_eval_tasks.glue.vote
+        filter_fn: !function lm_eval_tasks.hooks.vote
 metadata:
   version: 1.0
   method: cot

@@ -1,11 +1,11 @@
 """Tree search with exact arithmetic at the model's side. Results must be labelled assisted."""
 
-from checker.puzzles import format_hand, parse_hand
+from checker.games.prompts import RESPONSE_BUDGET
+from checker.puzzle import format_hand, parse_hand
+from checker.reading.spelling import normalise
 from checker.solver import Move, Number, solving_moves, write_expression
-from checker.spelling import normalise
-from checker.steps import apply_step, read_steps
-from synthesis.examples import estimate_tokens
-from synthesis.prompts import RESPONSE_BUDGET
+from checker.steps.step import apply_step, read_steps
+from game24_records.examples import estimate_tokens
 from synthesis.tot.search import Search
 from synthesis.tot.tree import Node
 

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from synthesis.client import Client
-from synthesis.prompts import prompt
+from checker.games.prompts import prompt
+from game24_records.usage import Usage
+from synthesis.api.client import Client
 from synthesis.tot.tree import Node
-from synthesis.usage import Usage
 
 PROPOSE = """\
 We are making 24 with + - * /. List possible next steps, one to a line. A step combines two of \

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from synthesis.client import Client
-from synthesis.folders import claim, write_json_lines
-from synthesis.runner import Row, TeacherRun, run_jobs, usage_fields
-from synthesis.teacher import Teacher
+from game24_records.folders import claim, write_json_lines
+from synthesis.api.client import Client
+from synthesis.api.jobs import Row, TeacherRun, run_jobs, usage_fields
+from synthesis.api.served_model import Teacher
 from synthesis.tot.assisted import assisted, flatten
 from synthesis.tot.model import ModelThinker
 from synthesis.tot.search import Search

@@ -5,10 +5,10 @@ from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
 from checker import check
-from checker.puzzles import HAND_SIZE, format_hand, identity
-from checker.spelling import normalise
-from checker.steps import read_steps
-from synthesis.concurrency import gather
+from checker.puzzle import HAND_SIZE, format_hand, identity
+from checker.reading.spelling import normalise
+from checker.steps.step import read_steps
+from synthesis.api.concurrency import gather
 from synthesis.tot.tree import Evaluator, Node, Proposer
 
 LEVELS = HAND_SIZE - 1

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from checker.puzzles import TARGET
+from checker.puzzle import TARGET
 
 
 @dataclass(eq=False)

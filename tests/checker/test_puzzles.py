@@ -3,8 +3,8 @@ from itertools import combinations_with_replacement
 import pytest
 
 from checker import Game24Error, check, rank_of, select, solve
-from checker.puzzles import format_hand
-from checker.splits import practice_puzzles
+from checker.games.game24 import practice_puzzles
+from checker.puzzle import format_hand
 
 
 def test_the_solvable_hands_are_exactly_the_ranked_set():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from synthesis.puzzle_files import load_puzzles
+from game24_records.puzzle_files import load_puzzles
 from tests.commands import refused, run, running
 
 RIGHT, WRONG = "Answer: 4 × 5 + 10 - 6", "Answer: 4 + 5 + 6 + 10"

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from checker import select
+from checker.games.prompts import worked_solution
 from game24.report.statistics import interval, paired_p_value
-from synthesis.prompts import worked_solution
 from tests.commands import refused, run, write_lines
 
 NAME = "=1+1|<script>window.ran=1</script>"

@@ -2,8 +2,8 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from lm_eval_tasks import decoding, kv_cache
-from lm_eval_tasks.packed_weights import pack_weights
+from lm_eval_tasks.models.local import decoding, kv_cache
+from lm_eval_tasks.models.local.packed_weights import pack_weights
 from tests.commands import refused, run, samples
 from tests.tiny import BASE, INSTRUCT
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from transformers import AutoTokenizer
 
 from checker import select
-from checker.puzzles import identity
-from synthesis.prompts import RESPONSE_BUDGET, prompt
+from checker.games.prompts import RESPONSE_BUDGET, prompt
+from checker.puzzle import identity
 from tests.commands import read_lines, run, samples
 from tests.tiny import INSTRUCT
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from synthesis.prompts import worked_solution
+from checker.games.prompts import worked_solution
 from tests.commands import read_lines, refused, run, running
 from tests.fake_teacher import error
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from checker import check, select
-from checker.puzzles import identity
-from synthesis.prompts import DEMONSTRATIONS, prompt, worked_solution
+from checker.games.prompts import DEMONSTRATIONS, prompt, worked_solution
+from checker.puzzle import identity
 from tests.commands import read_lines, refused, run, write_lines
 
 SYNTHESIZE = ("game24", "synthesize")

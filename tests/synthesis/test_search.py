@@ -3,11 +3,11 @@ import re
 from pathlib import Path
 
 from checker import check, select
-from checker.puzzles import parse_hand
-from checker.splits import practice_puzzles
-from synthesis.examples import estimate_tokens
-from synthesis.prompts import RESPONSE_BUDGET
-from synthesis.search import search_trace
+from checker.games.game24 import practice_puzzles
+from checker.games.prompts import RESPONSE_BUDGET
+from checker.puzzle import parse_hand
+from game24_records.examples import estimate_tokens
+from synthesis.programs.lookup import search_trace
 
 NEED_FRACTIONS = 16
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from checker import check
-from checker.puzzles import format_hand
-from checker.spelling import normalise
-from checker.steps import read_steps
+from checker.puzzle import format_hand
+from checker.reading.spelling import normalise
+from checker.steps.step import read_steps
 from synthesis.tot.assisted import assisted
 from synthesis.tot.search import Search
 from tests.commands import read_lines, run, running

@@ -4,10 +4,10 @@ from transformers import AutoModelForCausalLM
 from trl import SFTTrainer
 
 from checker import Game24Error
-from synthesis.prompts import prompt, worked_solution
+from checker.games.prompts import prompt, worked_solution
 from tests.commands import read_lines, write_lines
 from trl_recipes import recipes, training
-from trl_recipes.cpu_trainer import CpuTrainer
+from trl_recipes.cpu.trainer import CpuTrainer
 
 
 @pytest.fixture

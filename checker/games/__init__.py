@@ -1,0 +1,1 @@
+"""The games: their puzzle sets, splits and prompts."""

@@ -1,0 +1,125 @@
+"""Which expression is the final answer. Whether it is right plays no part in the choice."""
+
+import re
+from collections import deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from checker.puzzle import TARGET
+from checker.reading.equations import Equation, equations
+
+_MARKER = re.compile(
+    r"(?P<box>⟦)|(?:\banswer|答案)(?: (?:for|to) [^:\n]{1,40}| ?\([^()\n]{1,20}\))?"
+    r"(?:['\"]? ?[:=|]| -+ |(?P<heading> ?$)|(?P<prose> (?:is|would be|should be)\b(?!:))| is:)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ONLY_MENTIONED = re.compile(
+    r"(?:check|verif|confirm|expla|test|prove|previous|wrong|incorrect)[a-z]* "
+    r"(?:of )?(?:the |this |that |my |our )?(?:final )?$",
+    re.IGNORECASE,
+)
+_HEADING_START = re.compile(r"(?:\A|\n)\W{0,4}(?:\w+ ){0,2}\Z")
+_GIVES_UP = re.compile(
+    r"\b(?:none|null|no|not|cannot|impossible|unable|unsolvable|n/a)\b|n't", re.IGNORECASE
+)
+_RETRACTION = re.compile(
+    r"\b(?:wait|oops|actually|sorry|apolog\w+|mistake|incorrect|wrong|correction|instead|no[,.])",
+    re.IGNORECASE,
+)
+_RESTATEMENT = re.compile(
+    r"(?:(?:final|correct|corrected|right|revised) (?:solution|expression|equation|one)"
+    r"(?: is)?|should be|correction|i meant?):?\s*$",
+    re.IGNORECASE,
+)
+_BARE_NUMBER = re.compile(r"\W{0,9}(\d{1,20})\W{0,9}")
+_BOX_END = re.compile("[⟧⟦]")
+_LOOK_BACK = 48
+
+
+class Answer(NamedTuple):
+    expression: str | None  # None where the response gives up
+    end: int
+
+
+def _last_whole(found: Iterable[Equation]) -> Equation | None:
+    last = deque((equation for equation in found if equation.whole), maxlen=1)
+    return last[0] if last else None
+
+
+def _markers(text: str) -> list[re.Match[str]]:
+    def counts(marker: re.Match[str]) -> bool:
+        before = text[max(0, marker.start() - _LOOK_BACK) : marker.start()]
+        if marker["heading"] is not None:
+            return bool(_HEADING_START.search(before))
+        return not (before.endswith(" ") and _ONLY_MENTIONED.search(before))
+
+    return list(filter(counts, _MARKER.finditer(text)))
+
+
+def _labelled(text: str, start: int, end: int) -> Answer | None:
+    """The answer that follows a label: on its line, or below any lead-in and working."""
+    working: Equation | None = None
+    while start < end:
+        line_end = text.find("\n", start, end)
+        line_end = end if line_end < 0 else line_end
+        found = list(equations(text, start, line_end))
+        chosen = _last_whole(found)
+        if found and not chosen and not working:
+            working = found[0]
+            if working.claims_target or len(working.sides) == 1:
+                chosen = working
+        if chosen:
+            return Answer(chosen.expression, chosen.end)
+        if not working and _GIVES_UP.search(text, start, line_end):
+            return Answer(None, line_end)
+        start = line_end + 1
+    return Answer(working.expression, working.end) if working else None
+
+
+def _stated(text: str, marker: re.Match[str], end: int) -> Answer | None:
+    """What one marker states, or None if it states no answer of its own."""
+    start = marker.end()
+    if marker["box"]:
+        closing = _BOX_END.search(text, start, end)
+        return _labelled(text, start, closing.start() if closing else end)
+    if marker["prose"]:
+        first = next(equations(text, start, end), None)
+        if not first or text[start : first.start].strip(" \n\"'"):
+            return None
+    return _labelled(text, start, end)
+
+
+def _corrected(text: str, answer: Answer) -> Answer:
+    """A later whole expression replaces the answer only where the response says that it does."""
+    retraction = _RETRACTION.search(text, answer.end)
+
+    def replaces(equation: Equation) -> bool:
+        if retraction and retraction.start() < equation.start and equation.claims_target:
+            return True
+        before = text[max(0, equation.start - _LOOK_BACK) : equation.start]
+        return bool(_RESTATEMENT.search(before))
+
+    later = (found for found in equations(text, answer.end, len(text)) if found.whole)
+    correction = _last_whole(filter(replaces, later))
+    return Answer(correction.expression, correction.end) if correction else answer
+
+
+def final_answer(text: str) -> Answer:
+    """The last answer stated in normalised text; with no marker, its last whole expression."""
+    end = len(text)
+    unanswered: Answer | None = None
+    for marker in reversed(_markers(text)):
+        if answer := _stated(text, marker, end):
+            return _corrected(text, answer)
+        if not marker["box"] and not marker["prose"]:
+            # `Answer: 24` or a cut-off `Answer:` leaves an earlier stated answer standing.
+            number = _BARE_NUMBER.fullmatch(text, marker.end(), end)
+            unanswered = Answer(number[1] if number else None, end)
+            if number and int(number[1]) != TARGET:
+                break
+        if not marker["box"]:
+            end = marker.start()
+    if unanswered:
+        return unanswered
+    last = _last_whole(equations(text, 0, len(text)))
+    return Answer(last.expression, last.end) if last else Answer(None, len(text))

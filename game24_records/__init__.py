@@ -1,0 +1,1 @@
+"""What is kept on disk: tables, puzzle files, response logs, datasets and run folders."""

@@ -1,0 +1,1 @@
+"""Our lm-eval model classes."""

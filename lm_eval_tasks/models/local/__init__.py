@@ -1,0 +1,1 @@
+"""Fast generation with a model on this machine."""

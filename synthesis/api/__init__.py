@@ -1,0 +1,1 @@
+"""The one client for models behind an OpenAI-compatible API."""

@@ -1,0 +1,119 @@
+"""Which search traces a student sees, and in what order."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from checker.errors import Game24Error
+from checker.games.game24 import rank_of
+from checker.games.prompts import INPUT_LINE, fill, prompt, worked_solution
+from checker.puzzle import Hand, format_hand, parse_hand
+from game24_records.examples import Example
+from synthesis.programs.lookup import search, search_trace
+
+DEFAULT_ROWS = 1400
+
+_BATCH = 2
+_SHUFFLED_SHARE = 0.6
+_UNRANKED_WEIGHT = 0.5
+_CANDIDATES = 6
+_DEPTH_WEIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class _Stage:
+    end: float  # as a share of all rows
+    most_branches: int
+    prompted_share: float
+
+
+_STAGES = (
+    _Stage(0.15, most_branches=1, prompted_share=0.0),
+    _Stage(0.40, most_branches=3, prompted_share=0.0),
+    _Stage(0.85, most_branches=6, prompted_share=0.03),
+    _Stage(1.00, most_branches=6, prompted_share=0.3),
+)
+
+
+def whole_example(puzzle: str) -> Example | None:
+    """The search under the benchmark's prompt, if it succeeds."""
+    trace = search_trace(parse_hand(puzzle))
+    return Example(prompt(puzzle), trace, puzzle) if trace else None
+
+
+def _weights(puzzles: list[str]) -> list[float]:
+    return [1 if rank_of(puzzle) else _UNRANKED_WEIGHT for puzzle in puzzles]
+
+
+class _Sampler:
+    """Draws hands, and prefers those whose searches hold what has been practised least."""
+
+    def __init__(self, puzzles: Iterable[str], rng: random.Random) -> None:
+        self._rng = rng
+        self._puzzles = [puzzle for puzzle in puzzles if search(parse_hand(puzzle))]
+        if not self._puzzles:
+            raise Game24Error("no puzzle is left to train on")
+        self._weights = _weights(self._puzzles)
+        self._hands: Counter[Hand] = Counter()
+        self._kept_pairs: Counter[tuple[int, int]] = Counter()
+        self._depths: Counter[int] = Counter()
+
+    def _novelty(self, hand: Hand) -> float:
+        branches = search(hand)
+        pairs = sum(1 / (1 + self._kept_pairs[branch.kept]) for branch in branches) / len(branches)
+        depth = _DEPTH_WEIGHT / (1 + self._depths[len(branches)])
+        return (pairs + depth) / (1 + self._hands[hand])
+
+    def draw(self, most_branches: int) -> Hand:
+        rng = self._rng
+        shuffled = rng.random() < _SHUFFLED_SHARE
+        hands = [parse_hand(p) for p in rng.choices(self._puzzles, self._weights, k=_CANDIDATES)]
+        if shuffled:
+            hands = [tuple(rng.sample(hand, len(hand))) for hand in hands]
+        short = [hand for hand in hands if len(search(hand)) <= most_branches]
+        hand = max(short or hands, key=self._novelty)
+        branches = search(hand)
+        self._hands[hand] += 1
+        self._kept_pairs.update(branch.kept for branch in branches)
+        self._depths[len(branches)] += 1
+        return hand
+
+
+def _schedule(rows: int, rng: random.Random) -> Iterator[tuple[_Stage, bool]]:
+    """Each row's stage, and whether it has the full prompt."""
+    for index in range(rows):
+        stage = next(stage for stage in _STAGES if (index + 1) / rows <= stage.end)
+        if index % _BATCH == 0:  # a trainer can share the prompt within a batch
+            prompted = rng.random() < stage.prompted_share
+        yield stage, prompted
+
+
+def _example(puzzle: str, trace: str, *, prompted: bool) -> Example:
+    return Example(prompt(puzzle) if prompted else fill(INPUT_LINE, puzzle), trace, puzzle)
+
+
+def search_examples(puzzles: Iterable[str], *, rows: int, seed: int) -> list[Example]:
+    """Short searches first, then any, and more and more of them under the full prompt."""
+    rng = random.Random(seed)
+    sampler = _Sampler(puzzles, rng)
+    examples = []
+    for stage, prompted in _schedule(rows, rng):
+        hand = sampler.draw(stage.most_branches)
+        trace = search_trace(hand)
+        assert trace is not None
+        examples.append(_example(format_hand(hand), trace, prompted=prompted))
+    return examples
+
+
+def solution_examples(puzzles: list[str], *, rows: int, seed: int) -> list[Example]:
+    """The control: three right steps and the answer, with no search.
+
+    It meets the full prompt as early as the search does, or it would fail for that reason alone.
+    """
+    rng = random.Random(seed)
+    drawn = rng.choices(puzzles, _weights(puzzles), k=rows)
+    return [
+        _example(puzzle, worked_solution(puzzle), prompted=prompted)
+        for puzzle, (_, prompted) in zip(drawn, _schedule(rows, rng), strict=True)
+    ]

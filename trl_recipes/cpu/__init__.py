@@ -1,0 +1,1 @@
+"""The fast trainer for CPUs."""
