@@ -1,125 +1,109 @@
-"""The exact solver."""
+"""The exact solver.
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from fractions import Fraction
+Each operation's inverse is one of the four, so a search can work back from the target. It splits
+the numbers in two, and asks the larger part for what each value of the smaller part leaves to make.
+"""
+
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import combinations
+from math import gcd
 
-from checker.puzzle import TARGET, format_hand, parse_hand
+from checker.errors import Game24Error
+from checker.moves import Move, Number, State, moves, write_expression
+from checker.puzzle import Puzzle, PuzzleLike
 
-# Whole values stay ints, which are many times as fast as fractions.
-Number = int | Fraction
+# One more number makes a search about fifty times as long.
+MOST_SOLVED = 7
 
-OPERATORS = "+-*/"
-
-
-def calculate(left: Number, operator: str, right: Number) -> Number:
-    """One exact operation. Raises ZeroDivisionError."""
-    if operator == "+":
-        return left + right
-    if operator == "-":
-        return left - right
-    if operator == "*":
-        return left * right
-    return left // right if left % right == 0 else Fraction(left, right)
+# A fraction in its lowest terms, as Fraction is ten times slower. Signs are left out: the same
+# numbers can always make a value's magnitude with no negative step.
+_Ratio = tuple[int, int]
+_Ratios = tuple[_Ratio, ...]
+_Combine = Callable[[_Ratio, _Ratio], list[_Ratio]]
 
 
-@dataclass(frozen=True)
-class Move:
-    """One legal step, and the numbers that it leaves (its result last)."""
-
-    left: Number
-    operator: str
-    right: Number
-    remaining: tuple[Number, ...]
-
-    @property
-    def result(self) -> Number:
-        return self.remaining[-1]
-
-    def __str__(self) -> str:
-        # Brackets keep `8 / (1/3)` from reading as two divisions.
-        left, right = (
-            f"({number})" if number < 0 or number.denominator > 1 else str(number)
-            for number in (self.left, self.right)
-        )
-        state = format_hand(sorted(self.remaining))
-        return f"{left} {self.operator} {right} = {self.result} (left: {state})"
+def _any_results(first: _Ratio, second: _Ratio) -> list[_Ratio]:
+    (a, b), (c, d) = first, second
+    ad, cb, bd = a * d, c * b, b * d
+    return [
+        (top // (common := gcd(top, bottom)), bottom // common)
+        for top, bottom in ((ad + cb, bd), (abs(ad - cb), bd), (a * c, bd), (ad, cb), (cb, ad))
+        if bottom
+    ]
 
 
-def moves(state: tuple[Number, ...]) -> Iterator[Move]:
-    """Every step from a state but those with a negative result, which no solution needs."""
-    for first, second in combinations(range(len(state)), 2):
-        low, high = sorted((state[first], state[second]))
-        rest = state[:first] + state[first + 1 : second] + state[second + 1 :]
-        for operator in OPERATORS:
-            if operator != "/" or low:
-                yield Move(high, operator, low, (*rest, calculate(high, operator, low)))
-        if low < 0:  # only a model's own steps lead here
-            yield Move(low, "-", high, (*rest, low - high))
-        if high and low != high:
-            yield Move(low, "/", high, (*rest, calculate(low, "/", high)))
+def _whole_results(first: _Ratio, second: _Ratio) -> list[_Ratio]:
+    return [result for result in _any_results(first, second) if result[1] == 1]
 
 
-def reachable(state: Iterable[Number]) -> bool:
-    """Whether these numbers, each used once, can still make 24."""
-    return _reachable(tuple(sorted((number.numerator, number.denominator) for number in state)))
+@lru_cache(maxsize=1 << 10)
+def _splits(numbers: _Ratios) -> set[tuple[_Ratios, _Ratios]]:
+    """Each way to part sorted numbers in two, the smaller part first."""
+    places = range(len(numbers))
+    return {
+        (tuple(numbers[i] for i in part), tuple(numbers[i] for i in places if i not in part))
+        for size in range(1, len(numbers) // 2 + 1)
+        for part in combinations(places, size)
+        if 2 * size < len(numbers) or 0 in part
+    }
 
 
-@lru_cache(maxsize=1 << 17)
-def _reachable(state: tuple[tuple[int, int], ...]) -> bool:
-    """`reachable` on unreduced (numerator, denominator) pairs: Fraction is ten times slower."""
-    if len(state) == 1:
-        return state[0][0] == TARGET * state[0][1]
-    for first, second in combinations(range(len(state)), 2):
-        rest = state[:first] + state[first + 1 : second] + state[second + 1 :]
-        for value in _results(*state[first], *state[second]):
-            if len(rest) == 1:
-                for top, bottom in _results(*value, *rest[0]):
-                    if top == TARGET * bottom:
-                        return True
-            elif _reachable(tuple(sorted((*rest, value)))):
-                return True
+@lru_cache(maxsize=1 << 10)
+def _values(numbers: _Ratios, combine: _Combine) -> set[_Ratio]:
+    """All that these numbers can make."""
+    if len(numbers) == 1:
+        return set(numbers)
+    return {
+        result
+        for few, many in _splits(numbers)
+        for first in _values(few, combine)
+        for second in _values(many, combine)
+        for result in combine(first, second)
+    }
+
+
+def _makes(numbers: _Ratios, target: _Ratio, listed: int, combine: _Combine) -> bool:
+    """`listed` is the most numbers whose values are worth listing in full."""
+    if len(numbers) <= listed:
+        return target in _values(numbers, combine)
+    for few, many in _splits(numbers):
+        known = _values(many, combine) if len(many) <= listed else None
+        for value in _values(few, combine):
+            if not value[0] and not target[0]:
+                return True  # zero times whatever the rest makes
+            for needed in combine(target, value) if value[0] else [target]:
+                if _makes(many, needed, listed, combine) if known is None else needed in known:
+                    return True
     return False
 
 
-def _results(a: int, b: int, c: int, d: int) -> list[tuple[int, int]]:
-    """All that a/b and c/d can make."""
-    ad, cb, bd = a * d, c * b, b * d
-    results = [(ad + cb, bd), (ad - cb, bd), (cb - ad, bd), (a * c, bd)]
-    if c:
-        results.append((ad, cb))
-    if a:
-        results.append((cb, ad))
-    return results
+@lru_cache(maxsize=1 << 16)
+def _reachable(numbers: _Ratios, target: int, combine: _Combine) -> bool:
+    return _makes(numbers, (target, 1), (len(numbers) + 1) // 2, combine)
 
 
-def solving_moves(state: tuple[Number, ...]) -> list[Move] | None:
-    """Steps that lead from a state to 24, or None if there are none."""
-    if not reachable(state):
+def reachable(state: Iterable[Number], target: int, *, fractions: bool = True) -> bool:
+    """Whether these numbers, each used once, can make the target."""
+    ratios = tuple(sorted((abs(number.numerator), number.denominator) for number in state))
+    if len(ratios) > MOST_SOLVED:
+        raise Game24Error(f"the solver takes at most {MOST_SOLVED} numbers, not {len(ratios)}")
+    return _reachable(ratios, target, _any_results if fractions else _whole_results)
+
+
+def solving_moves(state: State, target: int) -> list[Move] | None:
+    """Steps that lead from a state to the target, or None if there are none."""
+    if not reachable(state, target):
         return None
     path = []
     while len(state) > 1:
-        path.append(next(move for move in moves(state) if reachable(move.remaining)))
+        path.append(next(move for move in moves(state) if reachable(move.remaining, target)))
         state = path[-1].remaining
     return path
 
 
-def write_expression(hand: Iterable[Number], path: Iterable[Move]) -> str:
-    """The expression that a complete path of legal steps computes."""
-    terms = [(number, str(number)) for number in hand]
-
-    def take(number: Number) -> str:
-        return terms.pop([value for value, _ in terms].index(number))[1]
-
-    for move in path:
-        terms.append((move.result, f"({take(move.left)} {move.operator} {take(move.right)})"))
-    return terms[0][1][1:-1]
-
-
-def solve(puzzle: str | Iterable[int]) -> str | None:
-    """An expression that makes 24, or None if there is none."""
-    hand = parse_hand(puzzle)
-    path = solving_moves(hand)
-    return None if path is None else write_expression(hand, path)
+def solve(puzzle: PuzzleLike) -> str | None:
+    """An expression that makes the target, or None if there is none."""
+    parsed = Puzzle.parse(puzzle)
+    path = solving_moves(parsed.numbers, parsed.target)
+    return None if path is None else write_expression(parsed.numbers, path)

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
-from checker.puzzle import parse_hand
-from checker.reading.answer import final_answer
+from checker.puzzle import Puzzle, PuzzleLike
+from checker.reading.answer import Answer, final_answer
 from checker.reading.expression import Negation, Operation, Tree, Unreadable, parse
 from checker.reading.scope import own_text
 from checker.verdict import check
+
+Text = TypeVar("Text", bound=str)
 
 
 def _terms(tree: Tree, family: str, *, inverted: bool = False) -> Iterator[str]:
@@ -29,25 +32,30 @@ def _canonical(tree: Tree) -> str:
     return f"({''.join(sorted(_terms(tree, family)))})"
 
 
-def majority(puzzle: str, responses: Sequence[str]) -> str:
+def _ballot(answer: Answer) -> str | None:
+    if answer.expression is None:
+        return "no solution" if answer.says_no_solution else None
+    try:
+        return _canonical(parse(answer.expression))
+    except Unreadable:
+        return answer.expression
+
+
+def majority(puzzle: PuzzleLike, responses: Sequence[Text]) -> Text:
     """The first response that gives the commonest answer. Those with no answer do not vote."""
-    hand = parse_hand(puzzle)
+    parsed = Puzzle.parse(puzzle)
     votes: Counter[str] = Counter()
-    first: dict[str, str] = {}
+    first: dict[str, Text] = {}
     for response in responses:
-        expression = final_answer(own_text(response, hand)).expression
-        if expression is None:
+        ballot = _ballot(final_answer(own_text(response, parsed), parsed))
+        if ballot is None:
             continue
-        try:
-            ballot = _canonical(parse(expression))
-        except Unreadable:
-            ballot = expression
         votes[ballot] += 1
         first.setdefault(ballot, response)
     return first[votes.most_common(1)[0][0]] if votes else responses[0]
 
 
-def oracle(puzzle: str, responses: Sequence[str]) -> str:
+def oracle(puzzle: PuzzleLike, responses: Sequence[Text]) -> Text:
     """Best of k: a right response if there is one. It needs the checker, so it is no method."""
     return next((text for text in responses if check(puzzle, text).solved), responses[0])
 

@@ -1,1 +1,31 @@
 """The games: their puzzle sets, splits and prompts."""
+
+from collections.abc import Iterable
+
+from checker.errors import Game24Error
+from checker.games.countdown import COUNTDOWN
+from checker.games.game import Game
+from checker.games.game24 import GAME24
+from checker.puzzle import Puzzle
+
+# The default comes first, and a game before any that admits its puzzles too.
+GAMES: dict[str, Game] = {game.name: game for game in (GAME24, COUNTDOWN)}
+
+
+def game_named(name: str) -> Game:
+    if name not in GAMES:
+        raise Game24Error(f"no game {name!r}: choose from {', '.join(GAMES)}")
+    return GAMES[name]
+
+
+def game_of(puzzles: Iterable[Puzzle]) -> Game:
+    """The first game that admits all of these puzzles."""
+    distinct = set(puzzles)
+    return next(game for game in GAMES.values() if all(map(game.admits, distinct)))
+
+
+def select(selection: str, game: str | None = None) -> list[str]:
+    """The text of each puzzle of a set such as `test` or `cd4`, or of ranks such as `1-10,50`."""
+    knowing = (candidate for candidate in GAMES.values() if candidate.names(selection))
+    chosen = game_named(game) if game else next(knowing, GAME24)
+    return list(map(str, chosen.select(selection)))

@@ -1,14 +1,17 @@
-"""The ranked puzzles, their splits, and the hands outside the ranking."""
+"""The Game of 24: the ranked puzzles, their splits, and the hands outside the ranking."""
 
 import re
 from functools import cache
 from hashlib import sha256
 from itertools import combinations_with_replacement
-from pathlib import Path
 
 from checker.errors import Game24Error
-from checker.puzzle import HAND_SIZE, format_hand, identity
+from checker.games.game import Game, data_lines
+from checker.puzzle import Puzzle, PuzzleLike
 from checker.solver import reachable
+
+HAND_SIZE, TARGET = 4, 24
+HIGHEST_RANKED, HIGHEST_UNRANKED = 13, 15
 
 _RANKS = {
     "test": "901-1000",
@@ -16,50 +19,80 @@ _RANKS = {
     "train": "1-850,1051-1362",
     "all": "1-1362",
 }
-SPLITS = (*_RANKS, "fresh")
-FRESH_SIZE = 100
-_HIGHEST_RANKED, _HIGHEST_UNRANKED = 13, 15
+_SETS = (*_RANKS, "fresh")
+_FRESH_SIZE = 100
 _RANGE = re.compile(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 
 
 @cache
-def _ranks() -> dict[str, int]:
-    lines = (Path(__file__).parent / "data/ranked.txt").read_text(encoding="utf-8").splitlines()[1:]
-    return {puzzle: int(rank) for rank, puzzle in (line.split(" ", 1) for line in lines)}
+def _ranks() -> dict[Puzzle, int]:
+    rows = (list(map(int, line.split())) for line in data_lines("ranked.txt"))
+    return {Puzzle(tuple(numbers), TARGET): rank for rank, *numbers in rows}
 
 
-def rank_of(puzzle: str) -> int | None:
-    return _ranks().get(identity(puzzle))
+def rank_of(puzzle: PuzzleLike) -> int | None:
+    return _ranks().get(Puzzle.parse(puzzle).identity)
 
 
 @cache
-def _unranked() -> list[str]:
+def _unranked() -> list[Puzzle]:
     """Solvable hands with a 14 or 15, in a seeded order that no Python version changes."""
-    hands = combinations_with_replacement(range(1, _HIGHEST_UNRANKED + 1), HAND_SIZE)
-    puzzles = [format_hand(h) for h in hands if h[-1] > _HIGHEST_RANKED and reachable(h)]
+    hands = combinations_with_replacement(range(1, HIGHEST_UNRANKED + 1), HAND_SIZE)
+    puzzles = [Puzzle(h, TARGET) for h in hands if h[-1] > HIGHEST_RANKED and reachable(h, TARGET)]
     return sorted(puzzles, key=lambda puzzle: sha256(f"fresh:{puzzle}".encode()).digest())
 
 
-def practice_puzzles() -> list[str]:
+def practice_puzzles() -> list[Puzzle]:
     """The unranked hands that a dataset may hold: all but `fresh`."""
-    return _unranked()[FRESH_SIZE:]
+    return _unranked()[_FRESH_SIZE:]
 
 
-def select(selection: str) -> list[str]:
+def _select(selection: str) -> list[Puzzle]:
     """The puzzles of a split, or of ranks such as `1263-1362` or `1-10,50`."""
     name = selection.strip().lower()
     if name == "fresh":
-        return _unranked()[:FRESH_SIZE]
+        return _unranked()[:_FRESH_SIZE]
     ranked = list(_ranks())
-    chosen: list[str] = []
+    chosen: list[Puzzle] = []
     for part in _RANKS.get(name, name).split(","):
         match = _RANGE.fullmatch(part.strip())
         if not match:
             raise Game24Error(
-                f"{selection!r} is neither a split ({', '.join(SPLITS)}) nor ranks such as 1-100"
+                f"{selection!r} is neither a split ({', '.join(_SETS)}) nor ranks such as 1-100"
             )
         first, last = int(match[1]), int(match[2] or match[1])
         if not 1 <= first <= last <= len(ranked):
             raise Game24Error(f"ranks {part.strip()} must rise, within 1-{len(ranked)}")
         chosen += ranked[first - 1 : last]
     return list(dict.fromkeys(chosen))
+
+
+@cache
+def _members(split: str) -> frozenset[Puzzle]:
+    return frozenset(_select(split))
+
+
+def _is_fresh(puzzle: Puzzle) -> bool:
+    unranked = HIGHEST_RANKED < max(puzzle.numbers) <= HIGHEST_UNRANKED  # spares listing them
+    return unranked and puzzle.identity in _members("fresh")
+
+
+GAME24 = Game(
+    name="game24",
+    title="Game of 24",
+    admits=lambda puzzle: (puzzle.size, puzzle.target) == (HAND_SIZE, TARGET),
+    select=_select,
+    names=lambda text: text.strip().lower() in _SETS or bool(re.fullmatch(r"[\d\s,-]+", text)),
+    standard_sets=_SETS,
+    teaching_set="all",
+    is_test=lambda puzzle: puzzle.identity in _members("test"),
+    is_reserved=_is_fresh,
+    is_validation=lambda puzzle: puzzle.identity in _members("validation"),
+    aim=str(TARGET),
+    hand="the four numbers",
+    pose=lambda numbers, _: numbers,
+    # All from the train split. Single digits keep the prompt short, which leaves room to reason.
+    demonstrations=tuple(
+        map(Puzzle.parse, ("1 2 3 4", "2 2 4 8", "1 3 5 8", "3 4 7 9", "1 2 7 9"))
+    ),
+)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from checker.puzzle import TARGET
+from checker.puzzle import Puzzle
 from checker.reading.equations import Equation, equations
 
 _MARKER = re.compile(
@@ -14,7 +14,8 @@ _MARKER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ONLY_MENTIONED = re.compile(
-    r"(?:check|verif|confirm|expla|test|prove|previous|wrong|incorrect)[a-z]* "
+    r"(?:check|verif|confirm|expla|test|prove|previous|wrong|incorrect|invalid|mistaken|tempting"
+    r"|common|naive)[a-z]* "
     r"(?:of )?(?:the |this |that |my |our )?(?:final )?$",
     re.IGNORECASE,
 )
@@ -31,6 +32,32 @@ _RESTATEMENT = re.compile(
     r"(?: is)?|should be|correction|i meant?):?\s*$",
     re.IGNORECASE,
 )
+# An expression that the response only holds up as a bad example.
+_DISOWNED_BEFORE = re.compile(
+    r"(?:\b(?:common|typical|frequent|tempting|easy|naive|classic|usual) (?:\w+ )?"
+    r"(?:mistake|error|pitfall|trap|attempt|guess|slip|answer)[a-z ]{0,24}"
+    r"|\b(?:unlike|instead of|rather than|as opposed to|(?:, |but |\()not|avoid|tempted to \w+"
+    r"|(?:do not|don't) (?:use|write|try))"
+    r"|\b(?:wrong|incorrect|invalid) (?:\w+ )?(?:would be|such as|like))[:,(\" ]*$",
+    re.IGNORECASE,
+)
+_DISOWNED_AFTER = re.compile(
+    r"[ ,;(\"]*(?:[✗✘❌]|(?:(?:but|though|although|however,?) )?(?:(?:which|that|this|it) ?)?"
+    r"(?:(?:(?:is|'s|was|would be) )?(?:\w+ly |also )?"
+    r"(?:wrong|incorrect|invalid|false|a (?:\w+ )?(?:mistake|error)|not (?:valid|right|correct))"
+    r"|(?:does|would|will|is)(?: not|n't)|won't|fails)\b)",
+    re.IGNORECASE,
+)
+_NO_SOLUTION = re.compile(
+    r"(?:\bno (?:valid |possible |exact |such )?(?:solution|way|expression|combination|answer)s?"
+    r"|\b(?:impossible|unsolvable)|(?:\bnot|n't) (?:be )?(?:possible|solvable|achievable|reachable)"
+    r"|(?:\bcan ?not|\bcan't) be (?:done|made|solved|reached|formed|obtained|achieved)"
+    r"|(?:\bnot|n't) have (?:a|any) (?:valid )?solution|无解)\b"
+    r"(?![^.\n]{0,60}\b(?:other|otherwise|without|simpler|shorter|fewer|else|yet|so far)\b)",
+    re.IGNORECASE,
+)
+_NONE = re.compile(r"\W{0,9}(?:none|null)\W{0,9}", re.IGNORECASE)
+_CONCLUSION_LENGTH = 400
 _BARE_NUMBER = re.compile(r"\W{0,9}(\d{1,20})\W{0,9}")
 _BOX_END = re.compile("[⟧⟦]")
 _LOOK_BACK = 48
@@ -39,16 +66,28 @@ _LOOK_BACK = 48
 class Answer(NamedTuple):
     expression: str | None  # None where the response gives up
     end: int
+    marked: bool = True
+    says_no_solution: bool = False
 
 
-def _last_whole(found: Iterable[Equation]) -> Equation | None:
-    last = deque((equation for equation in found if equation.whole), maxlen=1)
+def _last_whole(found: Iterable[Equation], puzzle: Puzzle) -> Equation | None:
+    """The last with enough numbers to be an answer rather than a step."""
+    last = deque((equation for equation in found if equation.size >= puzzle.size), maxlen=1)
     return last[0] if last else None
+
+
+def _before(text: str, position: int) -> str:
+    return text[max(0, position - _LOOK_BACK) : position]
+
+
+def _disowned(text: str, equation: Equation) -> bool:
+    after = _DISOWNED_AFTER.match(text, equation.end)
+    return bool(after or _DISOWNED_BEFORE.search(_before(text, equation.start)))
 
 
 def _markers(text: str) -> list[re.Match[str]]:
     def counts(marker: re.Match[str]) -> bool:
-        before = text[max(0, marker.start() - _LOOK_BACK) : marker.start()]
+        before = _before(text, marker.start())
         if marker["heading"] is not None:
             return bool(_HEADING_START.search(before))
         return not (before.endswith(" ") and _ONLY_MENTIONED.search(before))
@@ -56,17 +95,22 @@ def _markers(text: str) -> list[re.Match[str]]:
     return list(filter(counts, _MARKER.finditer(text)))
 
 
-def _labelled(text: str, start: int, end: int) -> Answer | None:
+def _labelled(text: str, start: int, end: int, puzzle: Puzzle) -> Answer | None:
     """The answer that follows a label: on its line, or below any lead-in and working."""
     working: Equation | None = None
     while start < end:
         line_end = text.find("\n", start, end)
         line_end = end if line_end < 0 else line_end
         found = list(equations(text, start, line_end))
-        chosen = _last_whole(found)
+        opening = text[start : found[0].start if found else line_end]
+        solution = any(equation.claims(puzzle.target) for equation in found)
+        if not (working or solution) and (_NO_SOLUTION.search(opening) or _NONE.fullmatch(opening)):
+            return Answer(None, line_end, says_no_solution=True)
+        owned = found[:1] + [equation for equation in found[1:] if not _disowned(text, equation)]
+        chosen = _last_whole(owned, puzzle)
         if found and not chosen and not working:
             working = found[0]
-            if working.claims_target or len(working.sides) == 1:
+            if working.claims(puzzle.target) or len(working.sides) == 1:
                 chosen = working
         if chosen:
             return Answer(chosen.expression, chosen.end)
@@ -76,50 +120,67 @@ def _labelled(text: str, start: int, end: int) -> Answer | None:
     return Answer(working.expression, working.end) if working else None
 
 
-def _stated(text: str, marker: re.Match[str], end: int) -> Answer | None:
+def _stated(text: str, marker: re.Match[str], end: int, puzzle: Puzzle) -> Answer | None:
     """What one marker states, or None if it states no answer of its own."""
     start = marker.end()
     if marker["box"]:
         closing = _BOX_END.search(text, start, end)
-        return _labelled(text, start, closing.start() if closing else end)
+        return _labelled(text, start, closing.start() if closing else end, puzzle)
     if marker["prose"]:
         first = next(equations(text, start, end), None)
         if not first or text[start : first.start].strip(" \n\"'"):
             return None
-    return _labelled(text, start, end)
+    return _labelled(text, start, end, puzzle)
 
 
-def _corrected(text: str, answer: Answer) -> Answer:
+def _corrected(text: str, answer: Answer, puzzle: Puzzle) -> Answer:
     """A later whole expression replaces the answer only where the response says that it does."""
     retraction = _RETRACTION.search(text, answer.end)
 
     def replaces(equation: Equation) -> bool:
-        if retraction and retraction.start() < equation.start and equation.claims_target:
-            return True
-        before = text[max(0, equation.start - _LOOK_BACK) : equation.start]
-        return bool(_RESTATEMENT.search(before))
+        retracted = retraction and retraction.start() < equation.start
+        restated = _RESTATEMENT.search(_before(text, equation.start))
+        offered = (retracted and equation.claims(puzzle.target)) or restated
+        return bool(offered) and not _disowned(text, equation)
 
-    later = (found for found in equations(text, answer.end, len(text)) if found.whole)
-    correction = _last_whole(filter(replaces, later))
+    correction = _last_whole(filter(replaces, equations(text, answer.end, len(text))), puzzle)
     return Answer(correction.expression, correction.end) if correction else answer
 
 
-def final_answer(text: str) -> Answer:
+def _concluded(text: str, answer: Answer, *, offered: bool) -> Answer:
+    """The answer, unless the response ends by saying that there is no solution.
+
+    An expression that was `offered` as a solution must be retracted first.
+    """
+    claim = _NO_SOLUTION.search(text, max(answer.end, len(text) - _CONCLUSION_LENGTH))
+    if not claim or (offered and not _RETRACTION.search(text, answer.end, claim.start())):
+        return answer
+    if any(equations(text, claim.end(), len(text))):
+        return answer  # it spoke of one branch, and went on
+    return Answer(None, claim.end(), marked=False, says_no_solution=True)
+
+
+def final_answer(text: str, puzzle: Puzzle) -> Answer:
     """The last answer stated in normalised text; with no marker, its last whole expression."""
     end = len(text)
     unanswered: Answer | None = None
     for marker in reversed(_markers(text)):
-        if answer := _stated(text, marker, end):
-            return _corrected(text, answer)
+        if stated := _stated(text, marker, end, puzzle):
+            answer = _corrected(text, stated, puzzle)
+            return _concluded(text, answer, offered=True) if answer.expression else answer
         if not marker["box"] and not marker["prose"]:
             # `Answer: 24` or a cut-off `Answer:` leaves an earlier stated answer standing.
             number = _BARE_NUMBER.fullmatch(text, marker.end(), end)
             unanswered = Answer(number[1] if number else None, end)
-            if number and int(number[1]) != TARGET:
+            if number and int(number[1]) != puzzle.target:
                 break
         if not marker["box"]:
             end = marker.start()
     if unanswered:
         return unanswered
-    last = _last_whole(equations(text, 0, len(text)))
-    return Answer(last.expression, last.end) if last else Answer(None, len(text))
+    if last := _last_whole(equations(text, 0, len(text)), puzzle):
+        answer = Answer(last.expression, last.end, marked=False)
+        return _concluded(text, answer, offered=last.claims(puzzle.target))
+    silent = Answer(None, 0, marked=False)
+    concluded = _concluded(text, silent, offered=False)
+    return silent._replace(end=len(text)) if concluded is silent else concluded

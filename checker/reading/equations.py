@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from checker.puzzle import HAND_SIZE, TARGET
 from checker.reading.expression import FORBIDDEN_WORDS
 
 # Responses say the same few things over and over, so pieces of text are read once.
@@ -34,14 +33,8 @@ class Equation(NamedTuple):
     start: int
     end: int
 
-    @property
-    def whole(self) -> bool:
-        """Whether it has enough numbers to be an answer rather than one step."""
-        return self.size >= HAND_SIZE
-
-    @property
-    def claims_target(self) -> bool:
-        return any(side.strip(" !()") == str(TARGET) for side in self.sides)
+    def claims(self, target: int) -> bool:
+        return any(side.strip(" !()") == str(target) for side in self.sides)
 
 
 def _sides(run: str, *, after_word: bool, before_word: bool) -> list[str]:

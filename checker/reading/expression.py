@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from checker.solver import Number, calculate
+from checker.moves import Number, calculate
 
 MAX_CHARACTERS = 400
 MAX_NESTING = 50

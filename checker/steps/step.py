@@ -1,16 +1,17 @@
 """Read steps such as `4 + 8 = 12 (left: 4 6 12)`, and judge one against a state."""
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from checker.reading.equations import REPEATED_PIECES, equations
-from checker.solver import Move, Number, calculate
+from checker.reading.equations import REPEATED_PIECES, Equation, equations
+from checker.moves import Move, Number, State, calculate
 
 Fault = Literal["wrong_arithmetic", "number_not_available", "wrong_left"]
 
-_VALUE = r"-?\d{1,12}(?:\.\d{1,20})?(?:/[1-9]\d{0,11})?"
+_VALUE = r"-?\d{1,20}(?:\.\d{1,20})?(?:/[1-9]\d{0,19})?"
 _OPERAND = rf"\(*({_VALUE})\)*"
 _OPERATION = re.compile(rf"{_OPERAND} ?([-+*/]) ?{_OPERAND}")
 _RESULT = re.compile(rf"{_OPERAND}(?: [-(].*|!| \d.*)?")
@@ -50,6 +51,10 @@ class Step(NamedTuple):
     start: int
     end: int
 
+    @property
+    def operands(self) -> list[Number]:
+        return [self.first.value, self.second.value]
+
 
 @lru_cache(maxsize=REPEATED_PIECES)
 def _calculation(sides: tuple[str, ...]) -> tuple[Written, str, Written, Written, str] | None:
@@ -69,11 +74,14 @@ def _state(listed: str) -> tuple[tuple[Written, ...], str]:
     return tuple(map(Written.read, values)), f" (left: {' '.join(values)})"
 
 
-def read_steps(text: str) -> list[Step]:
-    """Every equation of one operation in normalised text, with the `left:` that follows it."""
+def read_steps(text: str, written: Iterable[Equation] | None = None) -> list[Step]:
+    """Every equation of one operation in normalised text, with the `left:` that follows it.
+
+    `written` is the text's equations, where the caller has them already.
+    """
     found = [
         (equation, calculation)
-        for equation in equations(text, 0, len(text))
+        for equation in (equations(text, 0, len(text)) if written is None else written)
         if (calculation := _calculation(equation.sides))
     ]
     steps = []
@@ -93,7 +101,7 @@ def _take(pool: list[Number], number: Written) -> Number | None:
     return next((pool.pop(index) for index in rounded), None)
 
 
-def apply_step(state: tuple[Number, ...], step: Step) -> Move | Fault:
+def apply_step(state: State, step: Step) -> Move | Fault:
     """The exact move that a step makes from a state, or why it is illegal there."""
     rest = list(state)
     first, second = _take(rest, step.first), _take(rest, step.second)

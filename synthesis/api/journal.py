@@ -5,27 +5,42 @@ import os
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from checker import Game24Error
 from game24_records.usage import Usage
 
 JOURNAL_FILE = "replies.journal"
-_FORMAT_VERSION = 1
+CUT_OFF = "length"
+FAILED_FINISHES = ("error", "insufficient_system_resource")
+_FORMAT_VERSION = 2
+
+
+class Choice(NamedTuple):
+    text: str
+    finish: str  # "stop", CUT_OFF, "refusal", or whatever else the server said
+    reasoning: str = ""
 
 
 @dataclass(frozen=True)
 class Sample:
     text: str
-    finish: str  # "stop", "length", "refusal", or whatever else the server said
+    finish: str
+    reasoning: str
     usage: Usage  # its share of the call that brought it
 
+    @property
+    def cut_off(self) -> bool:
+        return self.finish == CUT_OFF
 
-class ReplyStore:
+
+class Journal:
     """Samples by request key, in the order that they came."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / JOURNAL_FILE
         self.samples: dict[str, list[Sample]] = defaultdict(list)
+        self.charges: list[Usage] = []  # for every call, whether or not it brought a reply
         self._whole_bytes = 0
         if self._path.exists():
             with self._path.open("rb") as file:
@@ -37,17 +52,25 @@ class ReplyStore:
     def _load(self, line: bytes, number: int) -> None:
         try:
             record = json.loads(line)
-            usage = Usage(**record["usage"]).share(len(record["choices"]))
-            samples = [Sample(text, finish, usage) for text, finish in record["choices"]]
-            self.samples[record["key"]] += samples
-        except (ValueError, KeyError, TypeError, ZeroDivisionError):
+            usage, choices = Usage(**record["usage"]), [Choice(*c) for c in record["choices"]]
+            self.samples[record["key"]] += [
+                Sample(*choice, usage.share(len(choices)))
+                for choice in choices
+                if choice.finish not in FAILED_FINISHES  # version 1 stored these as replies
+            ]
+            self.charges.append(Usage(**record.get("charged") or record["usage"]))
+        except (ValueError, KeyError, TypeError):
             raise Game24Error(
                 f"{self._path}, line {number}: damaged. Delete that line to ask for it again"
             ) from None
 
-    def add(self, key: str, choices: list[tuple[str, str]], usage: Usage) -> None:
+    def add(
+        self, key: str, choices: list[Choice], usage: Usage, charged: Usage | None = None
+    ) -> None:
+        """`charged` is the most that the call can have cost, where its usage is not known."""
         record = {"format_version": _FORMAT_VERSION, "key": key, "choices": choices}
-        line = json.dumps(record | {"usage": asdict(usage)}).encode() + b"\n"
+        record |= {"usage": asdict(usage)} | ({"charged": asdict(charged)} if charged else {})
+        line = json.dumps(record).encode() + b"\n"
         try:
             with self._path.open("ab") as file:
                 file.truncate(self._whole_bytes)

@@ -1,0 +1,65 @@
+"""The interface that every game stands behind."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from checker.errors import Game24Error
+from checker.games.prompts import INPUT_LINE, SHOTS, Method, fill, instructions, worked_solution
+from checker.puzzle import Puzzle, format_numbers
+
+GameName = Literal["game24", "countdown"]
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    """Every game selects `test`, `validation` and `train`, besides any sets of its own."""
+
+    name: GameName
+    title: str
+    admits: Callable[[Puzzle], bool]
+
+    # Puzzle sets
+    select: Callable[[str], list[Puzzle]]  # raises Game24Error for a name that it does not know
+    names: Callable[[str], bool]  # whether a text has the form of a selection, and not of a path
+    standard_sets: tuple[str, ...]  # those that scores are compared on, the default first
+    teaching_set: str  # what a teacher model is asked by default
+    is_test: Callable[[Puzzle], bool]
+    is_reserved: Callable[[Puzzle], bool]  # no test puzzle, but never trained on either
+    is_validation: Callable[[Puzzle], bool]
+
+    # Prompts
+    aim: str  # the words for the target
+    hand: str  # the words for the numbers
+    pose: Callable[[str, int], str]  # how a prompt states numbers and their target
+    demonstrations: tuple[Puzzle, ...]
+
+    def posed(self, puzzle: Puzzle) -> str:
+        return self.pose(format_numbers(puzzle.numbers), puzzle.target)
+
+    def input_line(self, puzzle: Puzzle) -> str:
+        return fill(INPUT_LINE, self.posed(puzzle))
+
+    def template(self, method: Method = "onestep_tot", shots: int = SHOTS) -> str:
+        return _template(self, method, shots)
+
+    def prompt(self, puzzle: Puzzle, method: Method = "onestep_tot", shots: int = SHOTS) -> str:
+        return fill(self.template(method, shots), self.posed(puzzle))
+
+
+@cache
+def _template(game: Game, method: Method, shots: int) -> str:
+    if not 0 <= shots <= len(game.demonstrations):
+        raise Game24Error(f"a prompt has 0 to {len(game.demonstrations)} shots, not {shots}")
+    examples = "".join(
+        f"{game.input_line(puzzle)}{worked_solution(puzzle, steps=method != 'io')}\n"
+        for puzzle in game.demonstrations[:shots]
+    )
+    return instructions(method, game.aim, game.hand) + examples + INPUT_LINE
+
+
+def data_lines(name: str) -> list[str]:
+    """The lines of a shipped file, after the first, which gives its source."""
+    return (Path(__file__).parent / "data" / name).read_text(encoding="utf-8").splitlines()[1:]
