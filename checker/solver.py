@@ -13,7 +13,7 @@ from checker.errors import Game24Error
 from checker.moves import Move, Number, State, moves, write_expression
 from checker.puzzle import Puzzle, PuzzleLike
 
-# One more number makes a search about fifty times as long.
+# Showing that eight numbers have no solution would take ten seconds, and nine take minutes.
 MOST_SOLVED = 7
 
 # A fraction in its lowest terms, as Fraction is ten times slower. Signs are left out: the same

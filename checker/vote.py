@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from math import comb
 from typing import TypeVar
 
 from checker.puzzle import Puzzle, PuzzleLike
@@ -9,6 +10,8 @@ from checker.reading.answer import Answer, final_answer
 from checker.reading.expression import Negation, Operation, Tree, Unreadable, parse
 from checker.reading.scope import own_text
 from checker.verdict import check
+
+PASS_AT = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 Text = TypeVar("Text", bound=str)
 
@@ -58,6 +61,11 @@ def majority(puzzle: PuzzleLike, responses: Sequence[Text]) -> Text:
 def oracle(puzzle: PuzzleLike, responses: Sequence[Text]) -> Text:
     """Best of k: a right response if there is one. It needs the checker, so it is no method."""
     return next((text for text in responses if check(puzzle, text).solved), responses[0])
+
+
+def pass_at_k(samples: int, right: int, k: int) -> float:
+    """The unbiased chance that k samples hold a right one (Chen et al. 2021, arXiv:2107.03374)."""
+    return 1 - comb(samples - right, k) / comb(samples, k)
 
 
 SELECTORS = {"vote": majority, "oracle": oracle}

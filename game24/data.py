@@ -1,58 +1,78 @@
-"""The data that a training run uses: the search teacher's, or a checked copy of the user's."""
+"""The data that a training run uses: a program's, or a checked copy of the user's."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from checker import Game24Error, select
-from checker.puzzle import identity
-from game24_records.datasets import (
-    SPLIT_NAMES,
-    excluded_puzzles,
-    puzzles_in,
-    read_examples,
-    read_manifest,
-    write_dataset,
-)
-from game24_records.examples import Example
-from game24_records.folders import fingerprint
-from synthesis.generated import generate_dataset
-from synthesis.programs.lookup_curriculum import DEFAULT_ROWS
+from checker import Game24Error
+from checker.games import GAME24, Game, game_of
+from game24_records.datasets import Splits, read_splits, write_dataset
+from game24_records.examples import Example, estimate_tokens, text_of
+from game24_records.exclusion import Exclusion, is_test
+from game24_records.files import PathLike
+from game24_records.manifests import Manifest, read_manifest
+from synthesis.generated import Generated
 
 
 @dataclass(frozen=True)
-class DataSource:
-    folder: Path | None = None
-    rows: int = DEFAULT_ROWS
-    seed: int = 0
-    hold_out: str | None = None
+class TrainingData:
+    game: Game
+    splits: Splits
+    about: Manifest
+    left_out: int = 0  # rows that involve a held-out puzzle
 
-    def _splits(self, folder: Path) -> list[list[Example]]:
-        present = [n for n in SPLIT_NAMES if n == "train" or (folder / f"{n}.jsonl").exists()]
-        splits = [read_examples(folder, name) if name in present else [] for name in SPLIT_NAMES]
-        if leaked := set(puzzles_in(splits[0])) & set(select("test")):
-            raise Game24Error(
-                f"{folder} would train on {len(leaked)} test puzzles, such as {min(leaked)}: "
-                "remove their rows"
-            )
-        excluded = excluded_puzzles(self.hold_out) if self.hold_out else set()
-        return [[row for row in rows if identity(row.puzzle) not in excluded] for rows in splits]
+    @property
+    def conversational(self) -> bool:
+        return self.splits.train[0].conversational
 
-    def settings(self) -> dict[str, Any]:
-        """What tells this data from other data. Raises Game24Error if it is unfit."""
-        excluded = fingerprint(sorted(excluded_puzzles(self.hold_out)))
-        if self.folder is None:
-            return {"data": "search", "rows": self.rows, "seed": self.seed, "held_out": excluded}
-        rows = [[asdict(row) for row in rows] for rows in self._splits(self.folder)]
-        return {"data": fingerprint(rows), "held_out": excluded}
+    @property
+    def longest_response(self) -> int:
+        return max(estimate_tokens(text_of(row.completion)) for row in self.splits.train)
 
-    def write(self, out: Path) -> dict[str, Any]:
+    def write(self, out: Path) -> Manifest:
         """Put the dataset in `out`, unless it is there, and return its manifest."""
-        if manifest := read_manifest(out):
-            return manifest
-        if self.folder is None:
-            return generate_dataset(out, rows=self.rows, seed=self.seed, hold_out=self.hold_out)
-        about = read_manifest(self.folder) or {"teacher": "unknown"}
         out.mkdir(parents=True, exist_ok=True)
-        about["hold_out"] = self.hold_out or about.get("hold_out")
-        return write_dataset(out, *self._splits(self.folder), **about)
+        return read_manifest(out) or write_dataset(out, self.splits, self.about)
+
+
+def _allowed(rows: list[Example], exclusion: Exclusion, trained_in: Path | None) -> list[Example]:
+    barred = list(map(exclusion.barred_in, rows))
+    if trained_in and (leaked := set(filter(is_test, set().union(*barred)))):
+        row = next(number for number, some in enumerate(barred, 1) if min(leaked) in some)
+        raise Game24Error(
+            f"{trained_in} would train on {len(leaked)} test puzzles, such as {min(leaked)} in "
+            f"row {row}: remove their rows"
+        )
+    return [row for row, some in zip(rows, barred, strict=True) if not some]
+
+
+def _from_folder(folder: Path, game: Game | None, hold_out: PathLike | None) -> TrainingData:
+    given = read_splits(folder)
+    game = game_of((row.puzzle for row in given.train if row.puzzle), game)
+    exclusion = Exclusion.of(hold_out, game)
+    splits = Splits(
+        _allowed(given.train, exclusion, folder), _allowed(given.validation, exclusion, None)
+    )
+    if not splits.train:
+        raise Game24Error(f"every row of {folder} involves a held-out puzzle")
+    about = read_manifest(folder) or Manifest()
+    about = replace(about, hold_out=exclusion.selection or about.hold_out)
+    return TrainingData(game, splits, about, sum(map(len, given)) - sum(map(len, splits)))
+
+
+def training_data(
+    folder: PathLike | None = None,
+    *,
+    game: Game | None = None,
+    teacher: str | None = None,
+    rows: int | None = None,
+    seed: int = 0,
+    hold_out: PathLike | None = None,
+) -> TrainingData:
+    """A dataset folder, or else a program's rows. Raises Game24Error if they are unfit."""
+    if folder is not None:
+        if rows or teacher:
+            raise Game24Error("--rows and --teacher are for a program's data, not for --data")
+        return _from_folder(Path(folder), game, hold_out)
+    game = game or GAME24
+    made = Generated(game, teacher or "search", rows, seed, Exclusion.of(hold_out, game))
+    return TrainingData(game, made.splits, made.about)

@@ -1,73 +1,78 @@
 """A dataset folder: train.jsonl, validation.jsonl and a manifest of what they hold."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from checker import Game24Error, select
-from checker.puzzle import identity
-from game24_records.examples import Example
-from game24_records.folders import read_json, write_json, write_json_lines
-from game24_records.puzzle_files import load_puzzles, read_puzzle
-from game24_records.tables import at_line, read_rows, read_text
-
-FORMAT_VERSION = 1
-MANIFEST_FILE = "manifest.json"
-SPLIT_NAMES = ("train", "validation")
+from checker import Game24Error
+from checker.mentions import posed_puzzle
+from game24_records.examples import Example, read_turns, split_conversation, text_of
+from game24_records.fields import Fields, keys_of
+from game24_records.files import fingerprint, write_json_lines
+from game24_records.manifests import Manifest, identities
+from game24_records.tables import Record, at_line, read_table
 
 
-def excluded_puzzles(hold_out: str | None) -> set[str]:
-    """What no dataset holds: the test set, `fresh`, and whatever else the user holds out."""
-    held = load_puzzles(hold_out) if hold_out else []
-    return {*select("test"), *select("fresh"), *map(identity, held)}
+class Splits(NamedTuple):
+    train: list[Example]
+    validation: list[Example]
+
+    @property
+    def contents(self) -> str:
+        return fingerprint([[row.as_dict() for row in rows] for rows in self])
 
 
-def puzzles_in(examples: Iterable[Example]) -> list[str]:
-    return sorted({identity(example.puzzle) for example in examples})
-
-
-def write_dataset(
-    folder: Path, train: list[Example], validation: list[Example], **about: object
-) -> dict[str, Any]:
-    """Write the folder, the manifest last, and return the manifest."""
-    splits = dict(zip(SPLIT_NAMES, (train, validation), strict=True))
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        **about,
-        "rows": {name: len(rows) for name, rows in splits.items()},
-        "puzzles": {name: puzzles_in(rows) for name, rows in splits.items()},
-    }
-    for name, rows in splits.items():
+def write_dataset(folder: Path, splits: Splits, about: Manifest) -> Manifest:
+    """Write the folder, the manifest last, and return the manifest with its counts filled in."""
+    for name, rows in splits._asdict().items():
         path = folder / f"{name}.jsonl"
         if rows:
-            write_json_lines(path, map(asdict, rows))
+            write_json_lines(path, (row.as_dict() for row in rows))
         else:
             path.unlink(missing_ok=True)  # `datasets` cannot load an empty split
-    write_json(folder / MANIFEST_FILE, manifest)
+    manifest = replace(
+        about,
+        train_rows=len(splits.train),
+        validation_rows=len(splits.validation),
+        train_puzzles=identities(row.puzzle for row in splits.train),
+        validation_puzzles=identities(row.puzzle for row in splits.validation),
+    )
+    manifest.write(folder)
     return manifest
 
 
-def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """The manifest of a dataset or of a model trained on one, if the folder has it."""
-    path = folder / MANIFEST_FILE
-    if not path.is_file():
-        return None
-    manifest = read_json(path)
-    if manifest.get("format_version") != FORMAT_VERSION:
-        raise Game24Error(f"{path} is not a manifest of format version {FORMAT_VERSION}")
-    return manifest
+def _example(record: Record) -> Example:
+    if {"prompt", "completion"} <= record.keys():
+        prompt, completion = read_turns(record["prompt"]), read_turns(record["completion"])
+    elif "messages" in record:
+        prompt, completion = split_conversation(record["messages"])
+    else:
+        raise Game24Error(
+            f"the row needs a `prompt` and a `completion`, or `messages`. It has {keys_of(record)}"
+        )
+    if isinstance(prompt, str) != isinstance(completion, str):
+        raise Game24Error("the `prompt` and `completion` must both be text, or both be messages")
+    unlabelled = "puzzle" not in record  # a null label says that the row poses none
+    posed = Fields().puzzle(record) or (posed_puzzle(text_of(prompt)) if unlabelled else None)
+    return Example(prompt, completion, posed)
 
 
 def read_examples(folder: Path, split: str) -> list[Example]:
     path = folder / f"{split}.jsonl"
-    examples = []
-    for line, row in read_rows(path, read_text(path)) or ():
+    table = read_table(path, Fields().is_column)
+    examples: list[Example] = []
+    for line, record in () if isinstance(table, str) else table:
         with at_line(path, line):
-            if not all(isinstance(row.get(key), str) for key in ("prompt", "completion")):
-                raise Game24Error("the row needs a `prompt` and a `completion`, both text")
-            puzzle = read_puzzle(row.get("puzzle"))
-            examples.append(Example(row["prompt"], row["completion"], puzzle))
+            examples.append(_example(record))
+            if examples[-1].conversational != examples[0].conversational:
+                raise Game24Error("the file mixes plain rows with conversations")
     if not examples:
         raise Game24Error(f"{path} holds no rows")
     return examples
+
+
+def read_splits(folder: Path) -> Splits:
+    validated = (folder / "validation.jsonl").exists()
+    return Splits(
+        read_examples(folder, "train"), read_examples(folder, "validation") if validated else []
+    )

@@ -1,8 +1,8 @@
-"""Output folders that are never overwritten by accident, and files that are never half there."""
+"""Output folders that are never overwritten by accident, and never reused for another run."""
 
-import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,70 +10,88 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from checker import Game24Error
+from game24_records.files import FINGERPRINT_LENGTH, read_json, write_json
 
 SETTINGS_FILE = "run.json"
+_FORMAT_VERSION = 2
 _LOCK_FILE = ".lock"
+_FINGERPRINT = re.compile(f"[0-9a-f]{{{FINGERPRINT_LENGTH}}}")
+
+Settings = dict[str, Any]
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace a file all at once."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, encoding="utf-8", errors="backslashreplace")
-    partial.replace(path)
+def _is_used(folder: Path) -> bool:
+    return any(path.name[0] != "." and path.name != SETTINGS_FILE for path in folder.iterdir())
 
 
-def write_json(path: Path, value: object) -> None:
-    write_text(path, json.dumps(value, indent=2) + "\n")
+def begun_with(folder: Path) -> Settings:
+    """The settings of the run in a folder, with their `format_version`. 
+
+    Empty if there is none, or if it failed before it made anything.
+    """
+    path = folder / SETTINGS_FILE
+    return {"format_version": 1} | read_json(path) if path.is_file() and _is_used(folder) else {}
 
 
-def write_json_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
+def _is_foreign(settings_file: Path) -> bool:
+    return settings_file.exists() and "command" not in read_json(settings_file)
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        value = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise Game24Error(f"{path} is not valid JSON: {error}") from error
-    if not isinstance(value, dict):
-        raise Game24Error(f"{path} does not hold a JSON object")
-    return value
+def _change(key: str, before: object, now: object) -> str:
+    if any(_FINGERPRINT.fullmatch(str(value)) for value in (before, now)):
+        return f"the {key.replace('_', ' ')} changed"
+    return f"{key} was {before!r}, now {now!r}"
 
 
-def fingerprint(content: object) -> str:
-    """A short hash of plain data, for settings that are too long to keep."""
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
-
-
-def _refuse_foreign(folder: Path, settings: dict[str, Any]) -> None:
-    if (folder / SETTINGS_FILE).exists():
-        before = read_json(folder / SETTINGS_FILE)
-        changes = [
-            f"{key} was {before.get(key)!r}, now {settings.get(key)!r}"
-            for key in before | settings
-            if before.get(key) != settings.get(key)
-        ]
-        if changes:
-            raise Game24Error(
-                f"{folder} holds a run with other settings ({'; '.join(changes[:3])}): "
-                "choose another --out"
-            )
-    elif any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise Game24Error(f"{folder} is not empty, and not a run of ours: choose another --out")
+def _refuse_foreign(
+    folder: Path, settings: Settings, upgrade: Callable[[Settings], Settings] | None
+) -> None:
+    # Listed first, as another worker may claim the folder between the two looks.
+    occupied = _is_used(folder)
+    before = begun_with(folder)
+    if not before:
+        if occupied or _is_foreign(folder / SETTINGS_FILE):
+            raise Game24Error(f"{folder} is not empty, and not a run of ours: choose another --out")
+        return
+    version = before.pop("format_version")
+    if version not in (1, _FORMAT_VERSION):
+        raise Game24Error(f"{folder} is of format version {version}: it needs a newer release")
+    if version == 1 and upgrade and before.get("command") == settings["command"]:
+        before = upgrade(before)
+    changes = [
+        _change(key, before.get(key), settings.get(key))
+        for key in settings | before
+        if before.get(key) != settings.get(key)
+    ]
+    if changes:
+        raise Game24Error(
+            f"{folder} holds a run with other settings ({'; '.join(changes[:3])}): "
+            "choose another --out"
+        )
 
 
 @contextmanager
-def claim(folder: Path, settings: Mapping[str, object], *, wait: bool = False) -> Iterator[None]:
-    """Hold a folder that is new, empty, or was begun with these same settings."""
+def claim(
+    folder: Path,
+    settings: Mapping[str, object],
+    *,
+    wait: bool = False,
+    upgrade: Callable[[Settings], Settings] | None = None,
+) -> Iterator[None]:
+    """Hold a folder that is new, empty, or was begun with these same settings.
+
+    The settings are what decides the run's result, and nothing else: no paths, and no secrets.
+    `upgrade` turns those that format version 1 stored into today's.
+    """
     plain = json.loads(json.dumps(settings, default=str))
     folder.mkdir(parents=True, exist_ok=True)
-    _refuse_foreign(folder, plain)  # before the lock file is put into it
+    _refuse_foreign(folder, plain, upgrade)  # before the lock file is put into it
     try:
         held = FileLock(folder / _LOCK_FILE).acquire(blocking=wait)
     except Timeout:
         raise Game24Error(f"another process is running in {folder}") from None
     with held:
-        _refuse_foreign(folder, plain)
-        if not (folder / SETTINGS_FILE).exists():
-            write_json(folder / SETTINGS_FILE, plain)
+        _refuse_foreign(folder, plain, upgrade)
+        if not _is_used(folder):
+            write_json(folder / SETTINGS_FILE, {"format_version": _FORMAT_VERSION} | plain)
         yield

@@ -1,133 +1,114 @@
-"""Read responses from a response log, a CSV file or an lm-eval sample log."""
+"""One row of a response log."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from checker import Game24Error
-from checker.vote import SELECTORS
-from game24_records.puzzle_files import read_puzzle
-from game24_records.tables import at_line, read_rows, read_text
+from checker import Puzzle, Verdict, check
+from checker.reading.thinking import with_thinking
+from game24_records.files import write_json_lines
+from game24_records.usage import Usage
 
-LOG_VERSION = 1
+LOG_FILE = "responses.jsonl"
+LOG_VERSION = 2
 MEASURES = ("calls", "tokens", "cost", "nodes")
+CUT_OFF = "length"
+FAILED_FINISHES = ("error", "insufficient_system_resource")
 
 
-class NotResponses(Game24Error):
-    """The file is something else, rather than a damaged log."""
+@dataclass(frozen=True)
+class TreeNode:
+    line: str
+    value: float | None = None
+    kept: bool = False
+    children: tuple["TreeNode", ...] = ()
 
 
 @dataclass(frozen=True)
 class Response:
     """`text` is None where the request failed: that is no answer, right or wrong."""
 
-    puzzle: str
+    puzzle: Puzzle
     text: str | None
-    line: int = 0
+    error: str | None = None
+    reasoning: str = ""
+    finish: str | None = None  # why the reply ended, where that is known
     model: str | None = None
     method: str | None = None
-    measures: dict[str, float] = field(default_factory=dict)
-    finalists: tuple[str, ...] = ()  # of a tree search, best first
-    tree: list[Any] | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # those that the model was asked with
+    assisted: bool = False  # exact arithmetic helped the model
+    oracle: bool = False  # the checker picked this among the samples
+    usage: Usage | None = None
+    cost: float | None = None
+    samples: tuple[str, ...] = ()  # all that this was picked from, if there were several
+    # Of a tree search
+    finalists: tuple[str, ...] = ()  # the best first
+    nodes: float | None = None
+    tree: tuple[TreeNode, ...] | None = None
+    line: int = field(default=0, compare=False)  # in the file that it was read from
 
+    @property
+    def cut_off(self) -> bool:
+        return self.finish == CUT_OFF
 
-def _text(value: object) -> str:
-    if not isinstance(value, str):
-        raise Game24Error(f"the response is {type(value).__name__}, not text")
-    return value
+    @property
+    def whole_text(self) -> str:
+        """The text, after its reasoning as a thinking block."""
+        return with_thinking(self.reasoning, self.text or "")
 
+    @property
+    def measures(self) -> dict[str, float]:
+        """Those of MEASURES that are known."""
+        usage = self.usage
+        known = (usage and usage.calls) or None, usage and usage.tokens, self.cost, self.nodes
+        return {name: v for name, v in zip(MEASURES, known, strict=True) if v is not None}
 
-def _measures(row: dict[str, Any]) -> dict[str, float]:
-    usage = row["usage"] if isinstance(row.get("usage"), dict) else {}
-    known = {
-        name: value
-        for name, value in (row | usage).items()
-        if isinstance(value, int | float) and abs(value) < math.inf
-    }
-    if {"prompt_tokens", "completion_tokens"} <= known.keys():
-        known["tokens"] = known["prompt_tokens"] + known["completion_tokens"]
-    return {name: known[name] for name in MEASURES if name in known}
+    def verdict(self) -> Verdict:
+        return check(self.puzzle, self.text or "", cut_off=self.cut_off)
 
-
-def _from_lm_eval(row: dict[str, Any], line: int) -> Response:
-    document, requests = row.get("doc"), row["resps"]
-    puzzle = read_puzzle(document.get("puzzle") if isinstance(document, dict) else None)
-    if not (isinstance(requests, list) and requests and isinstance(requests[0], list)):
-        raise Game24Error("`resps` is not a list of lists of responses")
-    samples = [_text(sample) for sample in requests[0]] or [""]
-    choose = SELECTORS.get(str(row.get("filter")))
-    text = choose(puzzle, samples) if choose else samples[0]
-    return Response(puzzle, text, line, measures={"calls": len(samples)} | _measures(row))
-
-
-def _as_log_row(row: dict[str, Any]) -> dict[str, Any]:
-    """A breadth-first search recorded level by level, as in Yao et al.'s logs."""
-    try:
-        children: dict[str, list[Any]] = defaultdict(list)
-        for level in row["levels"]:
-            for path, value in dict(zip(level["candidates"], level["values"], strict=True)).items():
-                parent, _, line = (key := path.strip()).rpartition("\n")
-                node = {"line": line, "value": value, "kept": path in level["kept"]}
-                children[parent].append(node | {"children": children[key] if key else []})
-        finalists = row["levels"][-1]["kept"]
-        return row | {
-            "method": f"tot_bfs_b{max(len(level['kept']) for level in row['levels'])}",
-            "response": finalists[0],
-            "finalists": finalists,
-            "nodes": sum(len(level["candidates"]) for level in row["levels"]),
-            "tree": children[""],
+    def as_dict(self) -> dict[str, Any]:
+        optional = {
+            "error": self.error,
+            "reasoning": self.reasoning,
+            "finish": self.finish,
+            "settings": dict(self.settings),
+            "assisted": self.assisted,
+            "oracle": self.oracle,
+            "usage": self.usage and asdict(self.usage) | {"cost": self.cost},
+            "finalists": self.finalists,
         }
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError):
-        raise Game24Error("each of `levels` needs `candidates`, `values` and `kept`") from None
+        trees = list(map(asdict, self.tree or ()))
+        search = {} if self.tree is None else {"nodes": self.nodes, "tree": trees}
+        return {
+            "format_version": LOG_VERSION,
+            "model": self.model,
+            "puzzle": str(self.puzzle),
+            "method": self.method,
+            "response": self.text,
+            **{name: value for name, value in optional.items() if value},
+            **search,
+        }
 
 
-def _from_log(row: dict[str, Any], line: int) -> Response:
-    if isinstance(version := row.get("format_version"), int) and version > LOG_VERSION:
-        raise Game24Error(f"format version {version} needs a newer game24-distill")
-    puzzle = read_puzzle(row.get("puzzle"))
-    failed = bool(row.get("error")) and not row.get("response")
-    if "response" not in row and not failed:
-        raise Game24Error("the row has no `response`")
-    finalists, tree = row.get("finalists"), row.get("tree")
-    return Response(
-        puzzle=puzzle,
-        text=None if failed else _text("" if row["response"] is None else row["response"]),
-        line=line,
-        model=str(row["model"]).strip() if row.get("model") else None,
-        method=str(row["method"]).strip() if row.get("method") else None,
-        measures=_measures(row),
-        finalists=tuple(map(_text, finalists)) if isinstance(finalists, list) else (),
-        tree=tree if isinstance(tree, list) else None,
-    )
+def write_log(path: Path, responses: Iterable[Response]) -> None:
+    write_json_lines(path, (response.as_dict() for response in responses))
 
 
-def _looks_like_a_response(row: dict[str, Any]) -> bool:
-    if "resps" in row:
-        return isinstance(row.get("doc"), dict) and "puzzle" in row["doc"]
-    return bool(row.keys() & {"response", "levels", "error"})
+def merged(earlier: Iterable[Response], later: Iterable[Response]) -> list[Response]:
+    """Each puzzle's responses from the run that got more of them. None that was paid for goes."""
 
+    def by_puzzle(responses: Iterable[Response]) -> dict[Puzzle, list[Response]]:
+        groups: dict[Puzzle, list[Response]] = defaultdict(list)
+        for response in responses:
+            groups[response.puzzle].append(response)
+        return groups
 
-def _responses(path: Path) -> Iterator[Response]:
-    text = read_text(path)
-    rows = read_rows(path, text)
-    if rows is None and text.strip():
-        raise NotResponses(f"{path} is neither JSON Lines nor a CSV with a `puzzle` column")
-    for index, (line, row) in enumerate(rows or ()):
-        if index == 0 and not _looks_like_a_response(row):
-            raise NotResponses(f"{path}, line {line}: the row needs a `puzzle` and a `response`")
-        with at_line(path, line):
-            if "resps" in row:
-                yield _from_lm_eval(row, line)
-            else:
-                yield _from_log(_as_log_row(row) if "levels" in row else row, line)
+    def answered(responses: list[Response]) -> int:
+        return sum(response.text is not None for response in responses)
 
-
-def read_responses(path: Path) -> list[Response]:
-    """Every row of the file. A bad one raises Game24Error with its line number."""
-    responses = list(_responses(path))
-    if not responses:
-        raise NotResponses(f"{path} holds no responses")
-    return responses
+    kept = {puzzle: some for puzzle, some in by_puzzle(earlier).items() if answered(some)}
+    for puzzle, some in by_puzzle(later).items():
+        kept[puzzle] = max(some, kept.get(puzzle, []), key=answered)
+    return [response for some in kept.values() for response in some]

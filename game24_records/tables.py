@@ -1,9 +1,10 @@
-"""Rows from a user's JSON Lines, JSON or CSV file, each with its line number."""
+"""Records from a user's JSON Lines, JSON, CSV or Parquet file, each with its line number."""
 
 import csv
 import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,46 +15,55 @@ from checker import Game24Error
 
 MAX_FILE_BYTES = 1 << 30
 _HEADER_WITHIN = 20
-_ALIASES = {"puzzles": "puzzle", "numbers": "puzzle", "input": "puzzle", "responses": "response"}
+_DELIMITERS = "\t,;|"
+_PARQUET = b"PAR1"
+_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+_COMMENT = re.compile(rf'\s*#(?!"?[{_DELIMITERS}])')  # a column may be named `#`
 
-Row = tuple[int, dict[str, Any]]
+Record = dict[str, Any]  # with lower-case keys
+NumberedRecord = tuple[int, Record]
 
 
-def read_text(path: Path) -> str:
+def _require_file(path: Path) -> None:
     if not path.is_file():
         raise Game24Error(f"{path} is not a file")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise Game24Error(f"{path} is over the limit of 1 GiB: split it")
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    match = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100).best()
+
+
+def read_text(path: Path) -> str:
+    _require_file(path)
+    data = path.read_bytes()
+    # Nearly any bytes are valid Windows-1252, which would garble a damaged UTF-8 file in silence.
+    encodings = ["utf_8", "utf_16", "utf_32", *([] if _UTF8_CHARACTER.search(data) else ["cp1252"])]
+    match = from_bytes(data, cp_isolation=encodings, threshold=100).best()
     if match is None or "\0" in (text := str(match)):
-        raise Game24Error(f"{path} is not a text file: save it as CSV or JSON Lines, in UTF-8")
+        readable = re.split("[\0\udc80-\udcff]", data.decode(errors="surrogateescape"), maxsplit=1)
+        line = readable[0].count("\n") + 1
+        raise Game24Error(
+            f"{path}, line {line}: a byte is damaged, or this is not a text file. "
+            "Save it as CSV or JSON Lines, in UTF-8"
+        )
     return io.StringIO(text.lstrip("\ufeff"), newline=None).read()
 
 
 @contextmanager
 def at_line(path: Path, line: int) -> Iterator[None]:
-    """Name the place in any complaint about a row."""
+    """Name the place in any complaint about a record."""
     try:
         yield
     except Game24Error as error:
-        raise Game24Error(f"{path}, line {line}: {error}") from None
+        raise type(error)(f"{path}, line {line}: {error}") from None
 
 
-def _column(name: str) -> str:
-    name = name.strip().lower()
-    return _ALIASES.get(name, name)
-
-
-def _record(value: object) -> dict[str, Any]:
+def _record(value: object) -> Record:
     if not isinstance(value, dict):
         return {"puzzle": value}
-    plain = {key.strip().lower(): item for key, item in value.items()}
-    return {_column(key): item for key, item in plain.items()} | plain
+    return {key.strip().lower(): item for key, item in value.items()}
 
 
-def _json_rows(path: Path, text: str) -> Iterator[Row]:
-    """One JSON value after another, however they are laid out. A list holds rows."""
+def _json_records(path: Path, text: str) -> Iterator[NumberedRecord]:
+    """One JSON value after another, however they are laid out. A list holds records."""
     decoder, position, line = json.JSONDecoder(), 0, 1
     while True:
         start = json.decoder.WHITESPACE.match(text, position).end()  # type: ignore[attr-defined]
@@ -70,39 +80,65 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
         line += text.count("\n", start, position)
 
 
-def _csv_rows(path: Path, text: str, skip: int, delimiter: str) -> Iterator[Row]:
+def _csv_records(
+    path: Path, text: str, skip: int, delimiter: str, is_wanted: Callable[[str], bool]
+) -> Iterator[NumberedRecord]:
     reader = csv.reader(io.StringIO(text.split("\n", skip)[-1]), delimiter=delimiter, strict=True)
     line = skip + 1
     try:
         names = next(reader)
-        header = [_column(name) for name in names]
-        if any(header.count(name) > 1 for name in ("puzzle", "response")):
-            raise Game24Error(f"{path}, line {line}: two columns could be the puzzle or response")
+        header = [name.strip().lower() for name in names]
+        if twice := [name for name in header if is_wanted(name) and header.count(name) > 1]:
+            raise Game24Error(f"{path}, line {line}: two columns are named `{twice[0]}`")
         line = skip + reader.line_num + 1
         for cells in reader:
+            filled = [cell for cell in cells if cell.strip()]
+            comment = len(filled) == 1 and _COMMENT.match(cells[0])
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise Game24Error(
                     f"{path}, line {line}: more cells than the header has: "
                     f"put quotes round text that holds {delimiter!r}"
                 )
-            if any(cell.strip() for cell in cells) and cells != names:
+            if filled and cells != names and not comment:
                 yield line, dict(zip(header, cells, strict=False))
             line = skip + reader.line_num + 1
     except csv.Error as error:
         raise Game24Error(f"{path}, line {line}: not valid CSV ({error})") from None
 
 
-def read_rows(path: Path, text: str) -> Iterator[Row] | None:
-    """The file's rows, with lower-case keys. None if it is no JSON and has no `puzzle` column."""
-    if text.lstrip().startswith(("{", "[")):
-        return _json_rows(path, text)
+def _parquet_records(path: Path) -> Iterator[NumberedRecord]:
+    import pyarrow.parquet  # slow to import, and seldom needed
+
+    try:
+        batches = pyarrow.parquet.ParquetFile(path).iter_batches()
+        yield from enumerate((_record(row) for batch in batches for row in batch.to_pylist()), 1)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise Game24Error(f"{path} is not valid Parquet ({error})") from None
+
+
+def _find_header(text: str, is_wanted: Callable[[str], bool]) -> tuple[int, str] | None:
+    """The line and delimiter that give the most wanted columns: a title may be one such word."""
     csv.field_size_limit(MAX_FILE_BYTES)
-    found: tuple[int, int, str] | None = None
-    for skip, line in enumerate(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]):
-        for delimiter in "\t,;|":
-            names = [_column(name) for name in next(csv.reader([line], delimiter=delimiter), [])]
-            # The widest such line: a title may be the one word `Puzzles`.
-            width = sum(map(bool, names))
-            if "puzzle" in names and (found is None or width > found[0]):
-                found = width, skip, delimiter
-    return _csv_rows(path, text, found[1], found[2]) if found else None
+    lines = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
+    found: dict[tuple[int, str], tuple[int, int]] = {}
+    for skip, line in enumerate(lines):
+        for delimiter in "" if _COMMENT.match(line) else _DELIMITERS:
+            names = [n.strip().lower() for n in next(csv.reader([line], delimiter=delimiter), [])]
+            width, below = sum(map(bool, names)), "".join(lines[skip + 1 :])
+            is_a_title = width > 1 and below.strip() and delimiter not in below
+            if (wanted := sum(map(is_wanted, names))) and not is_a_title:
+                found[skip, delimiter] = wanted, width
+    return max(found, key=found.__getitem__, default=None)
+
+
+def read_table(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[NumberedRecord] | str:
+    """The file's records. If it is no table with a wanted column, its text instead."""
+    _require_file(path)
+    with path.open("rb") as file:
+        if file.read(len(_PARQUET)) == _PARQUET:
+            return _parquet_records(path)
+    text = read_text(path)
+    if re.match(r"\s*[{\[]", text) and not re.match(r"\s*\[[\d\s,]+\] *[-=→]", text):
+        return _json_records(path, text)
+    header = _find_header(text, is_wanted)
+    return _csv_records(path, text, *header, is_wanted) if header else text

@@ -1,10 +1,9 @@
 """Calls, tokens and dollars. What is not known stays unknown: it never counts as zero."""
 
-import re
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
-
-from checker import Game24Error
+from typing import Any, NamedTuple
 
 
 class Price(NamedTuple):
@@ -13,34 +12,38 @@ class Price(NamedTuple):
     prompt: float
     completion: float
 
-    @classmethod
-    def parse(cls, text: str) -> "Price":
-        if not re.fullmatch(r"\d*\.?\d+, ?\d*\.?\d+", text):
-            raise Game24Error("--price takes two numbers, for input and output, such as 2.5,10")
-        return cls(*map(float, text.split(",")))
-
-
-# OpenAI's list prices in 2025. `--price` overrides them.
-PRICES = {
-    "gpt-4": Price(30, 60),
-    "gpt-4o": Price(2.5, 10),
-    "gpt-4o-2024-08-06": Price(2.5, 10),
-    "gpt-4o-2024-11-20": Price(2.5, 10),
-    "gpt-4o-mini": Price(0.15, 0.6),
-    "gpt-4.1": Price(2, 8),
-    "gpt-4.1-mini": Price(0.4, 1.6),
-}
-
 
 def _sum(first: float | None, second: float | None) -> float | None:
     return None if first is None or second is None else first + second
+
+
+def _count(stated: object, *names: str) -> float | None:
+    values = map(stated.get, names) if isinstance(stated, Mapping) else ()
+    return next((v for v in values if isinstance(v, int | float) and 0 <= v < math.inf), None)
 
 
 @dataclass(frozen=True)
 class Usage:
     calls: float = 0
     prompt_tokens: float | None = 0
-    completion_tokens: float | None = 0
+    completion_tokens: float | None = 0  # reasoning included
+
+    @staticmethod
+    def read(stated: Mapping[str, Any]) -> "Usage":
+        """One call's usage as a server states it. Some count reasoning apart."""
+        prompt = _count(stated, "prompt_tokens", "input_tokens")
+        completion = _count(stated, "completion_tokens", "output_tokens")
+        total = _count(stated, "total_tokens")
+        thought = _count(stated.get("completion_tokens_details", stated), "reasoning_tokens") or 0
+        if completion is not None and thought > completion:
+            completion += thought
+        if total is not None and prompt is not None:
+            completion = max(completion or 0, total - prompt)
+        return Usage(1, prompt, completion)
+
+    @property
+    def tokens(self) -> float | None:
+        return _sum(self.prompt_tokens, self.completion_tokens)
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -61,7 +64,7 @@ class Usage:
         return (self.prompt_tokens * price.prompt + self.completion_tokens * price.completion) / 1e6
 
     def describe(self, price: Price | None) -> str:
-        tokens, cost = _sum(self.prompt_tokens, self.completion_tokens), self.cost(price)
+        tokens, cost = self.tokens, self.cost(price)
         return (
             f"{self.calls:,.0f} calls, tokens {'unknown' if tokens is None else f'{tokens:,.0f}'}, "
             f"cost {'unknown' if cost is None else f'${cost:,.4f}'}"

@@ -1,4 +1,4 @@
-"""The Game of 24 in lm-evaluation-harness."""
+"""The Game of 24 and Countdown in lm-evaluation-harness."""
 
 from pathlib import Path
 

@@ -1,158 +1,158 @@
-"""Score a model with lm-eval's own evaluator, and write lm-eval's own result files."""
+"""Score a model with lm-eval's own evaluator."""
 
-import logging
-import shutil
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+import time
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from lm_eval import simple_evaluate
+from lm_eval import evaluator
 from lm_eval.api.instance import Instance
 from lm_eval.loggers import EvaluationTracker
-from lm_eval.tasks import TaskManager
 
-from checker import Game24Error
-from checker.games.prompts import prompt
-from game24_records.datasets import MANIFEST_FILE
-from game24_records.folders import claim, fingerprint
-from lm_eval_tasks import INCLUDE_PATH
-from lm_eval_tasks.models.local.loading import (
-    load_model,
-    local_arguments,
-    model_arguments,
-    require_model,
-)
-from lm_eval_tasks.models.local.model import FastLM
+from checker import Game24Error, Puzzle
+from checker.games import game_of
+from checker.games.prompts import RESPONSE_BUDGET
+from game24_records.files import PathLike, fingerprint
+from game24_records.folders import SETTINGS_FILE, Settings, claim
+from game24_records.lineage import adapter_config
+from game24_records.usage import Usage
+from lm_eval_tasks.candidates import Candidate, candidate, deciding, is_served
+from lm_eval_tasks.models.backends import is_chat_server
+from lm_eval_tasks.models.reply import Reply
+from lm_eval_tasks.models.served import ServedLM
+from lm_eval_tasks.results import has_results, write_results
+from lm_eval_tasks.scoring import Scoring
+from lm_eval_tasks.task import PuzzleTask
+from synthesis.api.served_model import ServedModel
+from synthesis.estimate import describe_estimate, sampling_usage
 
-DEFAULT_TASK = "game24_onestep_tot"
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """What to score. `backend` is any lm-eval model type, or None for our fast local one."""
-
-    tasks: Sequence[str] = (DEFAULT_TASK,)
-    puzzles: str = "test"
-    shuffle: bool = False
-    template: str | None = None
-    limit: int | None = None
-    samples: int | None = None
-    max_tokens: int | None = None
-    chat: bool = False
-    backend: str | None = None
-    model_args: dict[str, Any] = field(default_factory=dict)
-    seed: int = 0
+_RECORDED_VERSIONS = ("game24-distill", "lm_eval", "transformers", "torch")
 
 
-def _tasks(scoring: Scoring) -> tuple[TaskManager, list[Any]]:
-    # Its warning that a dataset is custom says nothing to our users.
-    logging.getLogger("lm_eval.api.task").setLevel(logging.ERROR)
-    metadata = {
-        "puzzles": scoring.puzzles,
-        "shuffle": scoring.shuffle,
-        "template": scoring.template,
-    }
-    manager = TaskManager(include_defaults=False, include_path=INCLUDE_PATH, metadata=metadata)
-    if unknown := set(scoring.tasks) - set(manager.all_tasks):
-        raise Game24Error(f"no task {min(unknown)!r}: choose from {', '.join(manager.all_tasks)}")
-    tasks = list(manager.load(list(scoring.tasks))["tasks"].values())
-    sampled = [task for task in tasks if task.config.repeats > 1]
-    if scoring.samples and not sampled:
-        raise Game24Error("--samples needs a task that samples, such as game24_cot_sc")
-    for task in sampled:
-        task.set_config("repeats", scoring.samples or task.config.repeats)
-    return manager, tasks
-
-
-def _evaluate(
-    model: Any, scoring: Scoring, loaded: tuple[TaskManager, list[Any]], **options: Any
-) -> dict[str, Any]:
-    results: dict[str, Any] = simple_evaluate(
+def _run(model: Any, tasks: list[PuzzleTask], scoring: Scoring) -> dict[str, Any]:
+    results: dict[str, Any] = evaluator.evaluate(
         model,
-        task_manager=loaded[0],
-        tasks=loaded[1],
+        {"tasks": {task.task_name: task for task in tasks}, "groups": {}},
         limit=scoring.limit,
-        gen_kwargs={"max_gen_toks": scoring.max_tokens} if scoring.max_tokens else None,
-        # Chat APIs take nothing but messages.
-        apply_chat_template=scoring.chat or "chat" in (scoring.backend or ""),
-        torch_random_seed=scoring.seed,
-        **options,
+        system_instruction=scoring.system,
+        apply_chat_template=scoring.chat,
     )
     return results
 
 
 def success_rate(model: Any, tokenizer: Any, scoring: Scoring) -> float:
     """The share that a model already in memory solves, on the first of the tasks."""
+    from lm_eval_tasks.models.local.loading import load_model  # imports torch
+
     fast = load_model({"pretrained": model.eval(), "tokenizer": tokenizer})
-    results = _evaluate(fast, scoring, _tasks(scoring), log_samples=False, bootstrap_iters=0)
-    return float(results["results"][scoring.tasks[0]]["success,none"])
+    task, *_ = scoring.load_tasks()
+    return float(_run(fast, [task], scoring)["results"][task.task_name]["success,none"])
 
 
-def _backend_arguments(model: str, scoring: Scoring) -> dict[str, Any]:
-    if scoring.backend is None:
-        return local_arguments(model, scoring.model_args)
-    if secret := {"api_key", "auth_token", "token", "header"} & scoring.model_args.keys():
-        raise Game24Error(f"lm-eval would write {min(secret)} to its results: use the environment")
-    served = "completions" in scoring.backend
-    return ({"model": model} if served else model_arguments(model)) | scoring.model_args
-
-
-def _usage(model: FastLM, sample: dict[str, Any]) -> dict[str, int]:
-    (context, _), responses = sample["arguments"][0], sample["resps"][0]
+def _settings(scored: Candidate, tasks: list[PuzzleTask]) -> Settings:
+    scoring = scored.scoring
     return {
-        "prompt_tokens": len(model.tok_encode(context)),
-        "completion_tokens": sum(len(model.tok_encode(text)) for text in responses),
+        "command": "eval",
+        "model": scored.contents,
+        "tasks": [task.task_name for task in tasks],
+        "prompts": fingerprint([list(task.eval_docs["prompt"]) for task in tasks]),
+        "limit": scoring.limit,
+        "samples": max(task.config.repeats for task in tasks),
+        "max_tokens": tasks[0].config.generation_kwargs["max_gen_toks"],
+        "chat": scoring.chat,
+        "system": scoring.system,
+        "temperature": scoring.temperature,
+        "generation": scoring.generation,
+        "seed": scoring.seed or 0,
+        "backend": scoring.backend,
+        "model_args": deciding(scoring.model_args),
     }
 
 
-def _weights_stamp(model: str) -> list[int]:
-    """Tells a folder's weights from those that may replace them."""
-    return sorted(int(path.stat().st_mtime) for path in Path(model).glob("*.safetensors"))
-
-
-def evaluate(model: str, out: Path, scoring: Scoring) -> None:
-    """Write results and sample logs to `out`. If they are there already, leave them be."""
-    loaded = _tasks(scoring)
-    arguments = _backend_arguments(model, scoring)
-    documents = [[document["prompt"] for document in task.eval_docs] for task in loaded[1]]
-    settings = asdict(scoring) | {
-        "weights": _weights_stamp(model),
-        "prompts": fingerprint(documents),
+def _upgraded(old: Settings, now: Settings, model: str, out: Path) -> Settings:
+    """Version 1 knew a model by its name, so it is the same if no file of it is newer."""
+    folders = model, (adapter_config(model) or {}).get("base_model_name_or_path", model)
+    files = (path for name in folders for path in Path(name).glob("*") if path.is_file())
+    begun = (out / SETTINGS_FILE).stat().st_mtime
+    same = old["model"] == model and all(path.stat().st_mtime <= begun for path in files)
+    served = is_chat_server(old["backend"])
+    return {key: old.get(key) for key in now} | {
+        "model": now["model"] if same else old["model"],
+        "tasks": now["tasks"],  # it stored groups unexpanded, and the prompts tell tasks apart
+        "samples": old["samples"] or (1 if now["samples"] == 1 else 100),
+        "max_tokens": old["max_tokens"] or (now["max_tokens"] if served else RESPONSE_BUDGET),
+        "chat": old["chat"] or "chat" in (old["backend"] or ""),
+        "generation": {},
+        "seed": now["seed"] if served else old["seed"],  # it sent a server none of ours
+        "backend": None if served else old["backend"],
+        "model_args": {} if served else deciding(old["model_args"]),
     }
-    if scoring.backend is None:
-        require_model(arguments["pretrained"])
-    with claim(out, {"command": "eval", "model": model, **settings}):
-        if (out / "results").exists():
-            return
-        # Written beside its place and then moved, so that results are whole or absent.
-        partial = out / ".partial"
-        shutil.rmtree(partial, ignore_errors=True)
-        tracker = EvaluationTracker(output_path=str(partial))
-        scored = scoring.backend or load_model(arguments)
-        results = _evaluate(
-            scored, scoring, loaded, model_args=arguments, evaluation_tracker=tracker
-        )
-        samples = results.pop("samples")
-        tracker.save_results_aggregated(results=results, samples=samples)
-        for task, rows in samples.items():
-            if not isinstance(scored, str):
-                rows = [row | {"usage": _usage(scored, row)} for row in rows]
-            tracker.save_results_samples(task_name=task, samples=rows)
-        if len(list(partial.glob("*/*.json*"))) <= len(samples):  # lm-eval only logs such errors
-            raise Game24Error(f"lm-eval could not write its results to {out}")
-        (written,) = partial.iterdir()
-        if (manifest := Path(model) / MANIFEST_FILE).is_file():
-            shutil.copy(manifest, written)
-        written.rename(out / "results")
-        partial.rmdir()
 
 
-def respond(model: str, puzzle: str, *, chat: bool = False) -> str:
+def _score(scored: Candidate, tasks: list[PuzzleTask], out: Path) -> Usage | None:
+    scoring, tracker, began = scored.scoring, EvaluationTracker(), time.time()
+    model = scored.load(tasks)
+    source = scoring.backend or ("served" if scored.served else "hf")
+    tracker.general_config_tracker.log_experiment_args(
+        model_source=source,
+        model_args=scored.arguments,
+        system_instruction=scoring.system,
+        chat_template=model.chat_template(True) if scoring.chat else None,
+        fewshot_as_multiturn=False,
+    )
+    results = _run(model, tasks, scoring)
+    results["config"] = {
+        "model": source,
+        "model_args": scored.arguments,
+        **(model.get_model_info() if hasattr(model, "get_model_info") else {}),
+        "limit": scoring.limit,
+        "chat": scoring.chat,
+        "seed": scoring.seed if scored.served else scoring.seed or 0,
+    }
+    versions = {f"{name.replace('-', '_')}_version": version(name) for name in _RECORDED_VERSIONS}
+    write_results(out, results | {"date": began} | versions, tracker, scored.price)
+    return model.run.used if isinstance(model, ServedLM) and model.run else None
+
+
+def evaluate(
+    model: PathLike, out: PathLike, scoring: Scoring, server: ServedModel | None = None
+) -> Usage | None:
+    """Write results and sample logs to `out`, going on from whatever this same run left there.
+
+    Returns what was newly asked of a served model.
+    """
+    name, folder = str(model), Path(out)
+    scored = candidate(name, scoring, server, folder)
+    tasks = scored.scoring.load_tasks(None if scored.served else scored.arguments)
+    settings = _settings(scored, tasks)
+    with claim(folder, settings, upgrade=lambda old: _upgraded(old, settings, name, folder)):
+        if has_results(folder):
+            return scored.served and Usage()
+        return _score(scored, tasks, folder)
+
+
+def estimate(model: str, out: PathLike, scoring: Scoring, server: ServedModel | None) -> str:
+    """What scoring a served model would cost."""
+    if not is_served(scoring, server):
+        raise Game24Error("--dry-run needs a served model: add --base-url")
+    scored = candidate(model, scoring, server, Path(out))
+    assert scored.served
+    requests = {
+        (prompt, task.config.repeats)
+        for task in scored.scoring.load_tasks()
+        for prompt in task.eval_docs["prompt"][: scoring.limit]
+    }
+    return describe_estimate(scored.served, sampling_usage(scored.served, requests))
+
+
+def respond(model: str, puzzle: Puzzle, scoring: Scoring) -> Reply:
     """A local model's greedy response under the benchmark's prompt."""
-    _, (task,) = _tasks(Scoring())
-    fast, text = load_model(local_arguments(model, {})), prompt(puzzle)
-    if chat:
-        text = fast.apply_chat_template([{"role": "user", "content": text}])
-    request = Instance("generate_until", {}, (text, task.config.generation_kwargs), 0)
+    from lm_eval_tasks.models.local.loading import load_model, local_arguments  # imports torch
+
+    game, fast = game_of([puzzle], scoring.game), load_model(local_arguments(model, {}))
+    text, stops = game.prompt(puzzle), list(game.run_on_signs)
+    if scoring.chat:
+        text, stops = fast.apply_chat_template([{"role": "user", "content": text}]), []
+    settings = {"until": stops, "max_gen_toks": scoring.max_tokens or RESPONSE_BUDGET}
+    request = Instance("generate_until", {}, (text, settings | {"do_sample": False}), 0)
     return fast.generate_until([request], disable_tqdm=True)[0]

@@ -1,27 +1,50 @@
-"""What a teacher run would use, without asking anything."""
+"""What a run on a served model would use, without asking anything."""
 
-from checker.games.prompts import TEMPLATES
+from collections.abc import Iterable
+
+from checker import Puzzle
+from checker.games import Game
 from game24_records.examples import estimate_tokens
 from game24_records.usage import Usage
-from synthesis.tot.model import PROPOSE, RATE_STATE
+from synthesis.api.served_model import ServedModel
 from synthesis.tot.run import Plan
 
 # Typical of GPT-4 and GPT-4o in the two papers' runs.
-_ONESTEP_REPLY, _PROPOSAL, _RATING = 500, 180, 60
+_ONE_PASS_REPLY, _PROPOSAL, _RATING = 500, 180, 60
 _FIRST_STEPS, _LATER_STEPS = 12, 5
 
 
-def onestep_usage(puzzles: int, samples: int) -> Usage:
-    prompt = estimate_tokens(TEMPLATES["onestep_tot"])
-    return Usage(puzzles, puzzles * prompt, puzzles * samples * _ONESTEP_REPLY)
+def _asking(model: ServedModel, prompt: str, samples: int, reply: int) -> Usage:
+    calls = 1 if model.seed is None else samples
+    tokens = estimate_tokens(f"{model.system or ''}{prompt}")
+    return Usage(calls, calls * tokens, samples * min(reply, model.budget))
 
 
-def tot_usage(puzzles: int, plan: Plan) -> Usage:
-    later = 0 if plan.strategy == "assisted" else 2 * plan.breadth
-    proposals = puzzles * (1 + (later or plan.breadth))
-    ratings = puzzles * (_FIRST_STEPS + later * _LATER_STEPS)
-    return Usage(
-        proposals + ratings,
-        proposals * estimate_tokens(PROPOSE) + ratings * estimate_tokens(RATE_STATE),
-        proposals * _PROPOSAL + ratings * plan.value_samples * _RATING,
+def _times(count: int, usage: Usage) -> Usage:
+    return sum([usage] * count, Usage())
+
+
+def sampling_usage(model: ServedModel, requests: Iterable[tuple[str, int]]) -> Usage:
+    """For prompts, each with its number of samples."""
+    return sum((_asking(model, *request, _ONE_PASS_REPLY) for request in requests), Usage())
+
+
+def tot_usage(model: ServedModel, game: Game, puzzles: Iterable[Puzzle], plan: Plan) -> Usage:
+    proposal = _asking(model, game.tree_prompt("propose", ""), 1, _PROPOSAL)
+    rating = _asking(model, game.tree_prompt("rate_state", ""), plan.value_samples, _RATING)
+    total = Usage()
+    for puzzle in puzzles:
+        # Arithmetic spares an assisted search its last level of proposals, and two of ratings.
+        assisted = plan.strategy == "assisted"
+        proposing = max(0, puzzle.size - 2 - assisted) * plan.breadth
+        rated = max(0, puzzle.size - 2 - 2 * assisted) * plan.breadth
+        total += _times(1 + proposing, proposal)
+        total += _times(_FIRST_STEPS + rated * _LATER_STEPS, rating)
+    return total
+
+
+def describe_estimate(model: ServedModel, usage: Usage) -> str:
+    return (
+        f"A rough estimate for a new run: {usage.describe(model.known_price)}\n"
+        f"A reasoning model writes more, up to {model.budget:,} tokens a reply."
     )

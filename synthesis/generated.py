@@ -1,50 +1,105 @@
 """Datasets from the teachers that are programs, and so need no key."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import NamedTuple
 
-from checker import Game24Error, select
+from checker import Game24Error
+from checker.games import GAME24, Game
 from checker.games.game24 import practice_puzzles
-from checker.games.prompts import prompt, worked_solution
-from game24_records.datasets import excluded_puzzles, read_manifest, write_dataset
+from checker.games.prompts import worked_solution
+from game24_records.datasets import Splits, read_splits, write_dataset
 from game24_records.examples import Example
-from game24_records.folders import claim
-from synthesis.programs.lookup_curriculum import (
-    DEFAULT_ROWS,
-    search_examples,
-    solution_examples,
-    whole_example,
-)
+from game24_records.exclusion import Exclusion
+from game24_records.files import PathLike
+from game24_records.folders import Settings, claim
+from game24_records.manifests import Manifest, read_manifest
+from synthesis.programs import lookup_curriculum
 
-Program = Literal["search", "solution"]
 MAX_ROWS = 1_000_000
 
 
-def generate_dataset(
-    out: Path,
-    *,
-    teacher: Program = "search",
-    rows: int = DEFAULT_ROWS,
-    seed: int = 0,
-    hold_out: str | None = None,
-) -> dict[str, Any]:
-    """Write a dataset, unless it is there, and return its manifest.
+class Program(NamedTuple):
+    write: Callable[[Game, Exclusion, int, int], Splits]  # with the rows and the seed
+    rows: int  # by default
 
-    `solution` is the control that does not search.
-    """
-    if not 1 <= rows <= MAX_ROWS:
-        raise Game24Error(f"--rows must be from 1 to {MAX_ROWS:,}")
-    excluded = excluded_puzzles(hold_out)
-    puzzles = [p for p in select("train") + practice_puzzles() if p not in excluded]
-    held = [puzzle for puzzle in select("validation") if puzzle not in excluded]
-    about = {"teacher": teacher, "seed": seed, "hold_out": hold_out}
-    with claim(out, {"command": "synthesize", "rows": rows, **about}):
-        if manifest := read_manifest(out):
-            return manifest
-        if teacher == "search":
-            train = search_examples(puzzles, rows=rows, seed=seed)
-            validation = list(filter(None, map(whole_example, held)))
-        else:
-            train = solution_examples(puzzles, rows=rows, seed=seed)
-            validation = [Example(prompt(p), worked_solution(p), p) for p in held]
-        return write_dataset(out, train, validation, **about)
+
+def _look_up(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Splits:
+    puzzles = exclusion.allowed(game.select("train") + practice_puzzles())
+    held = map(lookup_curriculum.whole_example, exclusion.allowed(game.select("validation")))
+    train = lookup_curriculum.search_examples(puzzles, rows=rows, seed=seed)
+    return Splits(train, list(filter(None, held)))
+
+
+def _solutions(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Splits:
+    puzzles = exclusion.allowed(game.select("train") + (practice_puzzles() * (game is GAME24)))
+    held = exclusion.allowed(game.select("validation"))
+    return Splits(
+        lookup_curriculum.solution_examples(game, puzzles, rows=rows, seed=seed),
+        [Example(game.prompt(puzzle), worked_solution(puzzle), puzzle) for puzzle in held],
+    )
+
+
+# By game, and then by the name that `--teacher` takes. `solution` is the control: it does not search.
+PROGRAMS: dict[str, dict[str, Program]] = {
+    "game24": {"search": Program(_look_up, 1400), "solution": Program(_solutions, 1400)},
+    "countdown": {"solution": Program(_solutions, 1400)},
+}
+
+
+@dataclass(frozen=True)
+class Generated:
+    """One program's dataset."""
+
+    game: Game = GAME24
+    teacher: str = "search"
+    rows: int | None = None
+    seed: int = 0
+    exclusion: Exclusion = field(default_factory=Exclusion)
+
+    @cached_property
+    def splits(self) -> Splits:
+        programs = PROGRAMS[self.game.name]
+        if self.teacher not in programs:
+            names = ", ".join(programs)
+            raise Game24Error(f"{self.game.title} has no program {self.teacher!r}, only {names}")
+        program = programs[self.teacher]
+        rows = program.rows if self.rows is None else self.rows
+        if not 1 <= rows <= MAX_ROWS:
+            raise Game24Error(f"--rows must be from 1 to {MAX_ROWS:,}")
+        return program.write(self.game, self.exclusion, rows, self.seed)
+
+    @property
+    def about(self) -> Manifest:
+        return Manifest(self.teacher, self.seed, self.exclusion.selection)
+
+
+def generate_dataset(
+    out: PathLike,
+    *,
+    game: Game = GAME24,
+    teacher: str = "search",
+    rows: int | None = None,
+    seed: int = 0,
+    hold_out: PathLike | None = None,
+) -> Manifest:
+    """Write a dataset, unless these very rows were written there, and return its manifest."""
+    folder, data = Path(out), Generated(game, teacher, rows, seed, Exclusion.of(hold_out, game))
+    settings = {
+        "command": "synthesize",
+        "teacher": teacher,
+        "rows": len(data.splits.train),
+        "seed": seed,
+        "traces_or_held_out_puzzles": data.splits.contents,
+    }
+
+    def upgrade(old: Settings) -> Settings:
+        written = read_splits(folder) if read_manifest(folder) else data.splits
+        return {key: old.get(key) for key in settings} | {
+            "traces_or_held_out_puzzles": written.contents
+        }
+
+    with claim(folder, settings, upgrade=upgrade):
+        return read_manifest(folder) or write_dataset(folder, data.splits, data.about)

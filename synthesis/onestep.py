@@ -1,13 +1,16 @@
 """The paper's teacher: one-step ToT, in which a whole search is one reply."""
 
 import json
-from pathlib import Path
+from dataclasses import replace
+from typing import Final
 
-from checker.games.prompts import prompt
-from synthesis.api.client import Client
-from synthesis.api.jobs import Row, TeacherRun, run_jobs, usage_fields
-from synthesis.api.served_model import Teacher
+from checker import Puzzle
+from checker.games import Game
+from game24_records.responses import Response
+from synthesis.api.client import Client, Request
+from synthesis.api.jobs import Job, sampling_job
 
+METHOD: Final = "onestep_tot"
 _FIELDS = ("Steps", "Answer")
 _JSON_REPLY = {
     "type": "json_schema",
@@ -34,20 +37,11 @@ def _as_text(reply: str) -> str:
     return f"Steps:\n{steps}\nAnswer: {answer}"
 
 
-def ask_onestep(
-    teacher: Teacher, folder: Path, puzzles: list[str], *, samples: int, structured: bool
-) -> TeacherRun:
+def onestep_job(game: Game, puzzle: Puzzle, *, samples: int, structured: bool) -> Job:
     options = {"response_format": _JSON_REPLY} if structured else {}
+    job = sampling_job(puzzle, METHOD, Request(game.prompt(puzzle, METHOD), samples, options))
 
-    async def work(client: Client, job: Row) -> list[Row]:
-        return [
-            {
-                "response": _as_text(sample.text) if structured else sample.text,
-                "finish": sample.finish,
-                **usage_fields(sample.usage, teacher),
-            }
-            for sample in await client.sample(prompt(job["puzzle"]), samples, **options)
-        ]
+    async def work(client: Client, blank: Response) -> list[Response]:
+        return [replace(r, text=r.text and _as_text(r.text)) for r in await job.work(client, blank)]
 
-    jobs = [{"puzzle": puzzle, "method": "onestep_tot"} for puzzle in puzzles]
-    return run_jobs(teacher, folder, jobs, work)
+    return job._replace(work=work) if structured else job

@@ -17,7 +17,7 @@ from trl.scripts.sft import make_parser
 
 from checker import Game24Error
 from game24_records.datasets import read_examples
-from game24_records.folders import write_text
+from game24_records.files import write_text
 from lm_eval_tasks.models.local.architectures import has_plain_attention
 from lm_eval_tasks.models.local.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
 from trl_recipes.checkpoints import SealCheckpoints, last_whole_checkpoint
@@ -51,9 +51,9 @@ def parse_recipe(recipe: dict[str, Any]) -> tuple[Any, Any]:
 def _fitting_rows(data: Path, split: str, tokenizer: Any, max_length: int | None) -> Dataset:
     """TRL would cut the answer off a row that is too long, so such rows are left out."""
     examples = read_examples(data, split)
-    encoded = tokenizer([row.prompt + row.completion + tokenizer.eos_token for row in examples])
+    encoded = tokenizer([f"{row.prompt}{row.completion}{tokenizer.eos_token}" for row in examples])
     fitting = [
-        asdict(example)
+        example.as_dict()
         for example, ids in zip(examples, encoded["input_ids"], strict=True)
         if max_length is None or len(ids) <= max_length
     ]

@@ -11,7 +11,7 @@ from transformers import TrainerCallback
 
 from checker import Game24Error
 from game24_records.datasets import read_manifest
-from game24_records.folders import fingerprint, write_text
+from game24_records.files import fingerprint, write_text
 from lm_eval_tasks.evaluation import Scoring, success_rate
 from trl_recipes.training import for_this_machine, train
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from game24_records.folders import read_json, write_json
+from game24_records.files import read_json, write_json
 from trl_recipes.cpu.packing import IGNORED
 
 _NEIGHBOURS = 12

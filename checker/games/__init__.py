@@ -18,10 +18,16 @@ def game_named(name: str) -> Game:
     return GAMES[name]
 
 
-def game_of(puzzles: Iterable[Puzzle]) -> Game:
-    """The first game that admits all of these puzzles."""
-    distinct = set(puzzles)
-    return next(game for game in GAMES.values() if all(map(game.admits, distinct)))
+def game_of(puzzles: Iterable[Puzzle], wanted: Game | None = None) -> Game:
+    """The wanted game, which must admit all of these puzzles, or else the first that does."""
+    distinct = dict.fromkeys(puzzles)
+    suited = next(game for game in GAMES.values() if all(map(game.admits, distinct)))
+    if wanted and (other := next((p for p in distinct if not wanted.admits(p)), None)):
+        raise Game24Error(
+            f"{other} is no {wanted.title} puzzle: use --game {suited.name}, or the "
+            f"{suited.name}_ tasks"
+        )
+    return wanted or suited
 
 
 def select(selection: str, game: str | None = None) -> list[str]:

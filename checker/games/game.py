@@ -11,6 +11,7 @@ from checker.games.prompts import INPUT_LINE, SHOTS, Method, fill, instructions,
 from checker.puzzle import Puzzle, format_numbers
 
 GameName = Literal["game24", "countdown"]
+TreePrompt = Literal["propose", "rate_state", "rate_answer"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Game:
     hand: str  # the words for the numbers
     pose: Callable[[str, int], str]  # how a prompt states numbers and their target
     demonstrations: tuple[Puzzle, ...]
+    run_on_signs: tuple[str, ...]  # where a base model has gone on to another puzzle
 
     def posed(self, puzzle: Puzzle) -> str:
         return self.pose(format_numbers(puzzle.numbers), puzzle.target)
@@ -48,6 +50,10 @@ class Game:
     def prompt(self, puzzle: Puzzle, method: Method = "onestep_tot", shots: int = SHOTS) -> str:
         return fill(self.template(method, shots), self.posed(puzzle))
 
+    def tree_prompt(self, kind: TreePrompt, posed: str) -> str:
+        """One of the three prompts of multi-step ToT."""
+        return fill(_data(f"{self.name}_{kind}.txt"), posed)
+
 
 @cache
 def _template(game: Game, method: Method, shots: int) -> str:
@@ -60,6 +66,11 @@ def _template(game: Game, method: Method, shots: int) -> str:
     return instructions(method, game.aim, game.hand) + examples + INPUT_LINE
 
 
+@cache
+def _data(name: str) -> str:
+    return (Path(__file__).parent / "data" / name).read_text(encoding="utf-8")
+
+
 def data_lines(name: str) -> list[str]:
-    """The lines of a shipped file, after the first, which gives its source."""
-    return (Path(__file__).parent / "data" / name).read_text(encoding="utf-8").splitlines()[1:]
+    """The lines of a shipped puzzle set, after the first, which gives its source."""
+    return _data(name).splitlines()[1:]

@@ -95,4 +95,6 @@ GAME24 = Game(
     demonstrations=tuple(
         map(Puzzle.parse, ("1 2 3 4", "2 2 4 8", "1 3 5 8", "3 4 7 9", "1 2 7 9"))
     ),
+    # After a wrong answer, a base model tends to go round to the first demonstration.
+    run_on_signs=(f" = {TARGET}\nInput:", "\nInput: 1 2 3 4"),
 )

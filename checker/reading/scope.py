@@ -31,7 +31,7 @@ def without_other_inputs(
 ) -> str:
     """Normalised text, less what stands under a heading that poses other numbers.
 
-    A heading with under `fewest` numbers and no target names a state on the way, and is passed over.
+    A heading with under `fewest` numbers and no target names a state on the way, and is no cut.
     """
     headings = [
         heading
@@ -57,10 +57,14 @@ def without_other_inputs(
     return "\n".join(kept)
 
 
+def own_turn(response: str) -> str:
+    return _END_OF_TURN.split(response, maxsplit=1)[0]
+
+
 def spoken_text(response: str) -> str:
     """What a response says in its own turn and outside its thinking, in plain spelling."""
     if "<" in response or "[" in response or "◁" in response:
-        response = without_thinking(_END_OF_TURN.split(response, maxsplit=1)[0])
+        response = without_thinking(own_turn(response))
         response = _CONTROL_TOKEN.sub(lambda token: _BOXES.get(token[1], "\n"), response)
     return normalise(response)
 

@@ -6,8 +6,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from checker.reading.equations import REPEATED_PIECES, Equation, equations
 from checker.moves import Move, Number, State, calculate
+from checker.reading.equations import REPEATED_PIECES, Equation, equations
 
 Fault = Literal["wrong_arithmetic", "number_not_available", "wrong_left"]
 
@@ -20,6 +20,8 @@ _LEFT = re.compile(
     rf"((?:\(?{_VALUE}\)?(?:\.\.\.)?(?:,? and |[,;] ?| )?){{1,9}})",
     re.IGNORECASE,
 )
+# What may stand between a step and its list: no sentence that has numbers of its own.
+_BESIDE = re.compile(r"[^\n.!?]*+(?:\.\d[^\n.!?]*+)*+\D{0,32}")
 _REMARK_LENGTH = 160
 
 
@@ -88,10 +90,21 @@ def read_steps(text: str, written: Iterable[Equation] | None = None) -> list[Ste
     starts = [equation.start for equation, _ in found[1:]] + [len(text)]
     for (equation, calculation), next_start in zip(found, starts, strict=False):
         listed = _LEFT.search(text, equation.end, min(next_start, equation.end + _REMARK_LENGTH))
+        if listed and not _BESIDE.fullmatch(text, equation.end, listed.start()):
+            listed = None
         left, remark = _state(listed[1]) if listed else (None, "")
         end = listed.end() if listed else equation.end
         steps.append(Step(*calculation[:4], left, calculation[4] + remark, equation.start, end))
     return steps
+
+
+def implied_state(step: Step) -> State:
+    """The state that a step must have started from, going by its `left:`."""
+    left = [number.value for number in step.left or ()]
+    if step.result.value not in left:
+        return ()
+    left.remove(step.result.value)
+    return tuple(sorted([*left, *step.operands]))
 
 
 def _take(pool: list[Number], number: Written) -> Number | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from checker.moves import Move, State
 from checker.puzzle import Puzzle
 from checker.steps.dead_ends import REJECTS_STEP, STARTS_OVER, TURNS_BACK
-from checker.steps.step import Fault, Step, apply_step
+from checker.steps.step import Fault, Step, apply_step, implied_state
 
 
 @dataclass(slots=True)
@@ -38,22 +38,13 @@ class Node:
         return Node(tuple(believed), self.depth + 1, self, step, move)
 
 
-def _implied_state(step: Step) -> State:
-    """The state that a step must have started from, going by its `left:`."""
-    left = [number.value for number in step.left or ()]
-    if step.result.value not in left:
-        return ()
-    left.remove(step.result.value)
-    return tuple(sorted([*left, *step.operands]))
-
-
 def _attach(step: Step, current: Node, seen: dict[State, Node], lead_in: str, size: int) -> Node:
     """Hang a step under the node that it continues. Scratch work leaves `current` as it is."""
     last_depth = size - 1
     parents = current.lineage()[:last_depth]
     if STARTS_OVER.search(lead_in):
         return parents[0].child(step)
-    revisited = seen.get(_implied_state(step))
+    revisited = seen.get(implied_state(step))
     candidates = parents[::-1] + ([revisited] if revisited and revisited.depth < last_depth else [])
     children = []
     for parent in candidates:

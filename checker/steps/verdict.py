@@ -75,10 +75,12 @@ def _end_of_path(
         if derived := derivation(leading, puzzle):
             return derived
         end = arrived or end
-        return end if _leads_to(end, answer.expression, puzzle) else Node(puzzle.numbers)
+        if not _leads_to(end, answer.expression, puzzle):
+            return Node(puzzle.numbers)
     path = end.steps()
-    informal = path and not any(step.left for step in path) and end is not arrived
-    abandoned = informal and attempts and attempts[-1].start > path[-1].start
+    # A response that goes on to try whole expressions has left its steps behind.
+    tried_on = path and attempts and attempts[-1].start > path[-1].start and end is not arrived
+    abandoned = tried_on and (solved or not any(step.left for step in path))
     return Node(puzzle.numbers) if abandoned else end
 
 

@@ -6,10 +6,12 @@ from collections.abc import Callable
 import typer
 
 from checker import Game24Error
-from game24.cli import puzzles, scoring, teaching, training
+from game24.cli import puzzles, reporting, scoring, teaching, training
+from game24.cli.display import plain
+from game24.cli.groups import with_groups
 
 app = typer.Typer(
-    help="Benchmark reasoning on the Game of 24, and distil tree search into small models.",
+    help="Benchmark reasoning on the Game of 24 and Countdown, and distil search into small models.",
     no_args_is_help=True,
     add_completion=False,
     # Rich help triples the start-up time, and rich tracebacks could print a key.
@@ -24,16 +26,16 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "tune": training.tune,
     "check": puzzles.check_file,
     "solve": puzzles.solve_puzzle,
-    "report": scoring.report,
+    "report": reporting.report,
     "recipes": training.recipes,
     "include-path": scoring.include_path,
 }
 for name, command in _COMMANDS.items():
-    app.command(name)(command)
+    app.command(name)(with_groups(command))
 
 
 def main() -> None:
     try:
         app()
     except (Game24Error, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {plain(str(error))}")

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from game24_records.usage import Price, Usage
+
 if TYPE_CHECKING:
     from game24.report.rows import Board
 
@@ -20,6 +22,15 @@ def print_counts(title: str, counts: Counter[str]) -> None:
         print(f"{title}:")
     for name, count in counts.most_common():
         print(f"{count:8,}  {name.replace('_', ' ')}")
+
+
+def print_cut_offs(count: int) -> None:
+    if count:
+        print(f"{count:,} failed where a reply was cut off: a larger --max-tokens lets them finish")
+
+
+def print_new_usage(used: Usage, price: Price | None) -> None:
+    print(f"New in this run: {used.describe(price)}")
 
 
 def print_boards(boards: "list[Board]") -> None:
@@ -44,3 +55,4 @@ def print_boards(boards: "list[Board]") -> None:
             table.add_row(*(Text(plain(row[index].text)) for index in filled))
         print(f"\n{board.title}")
         console.print(table)
+    print_cut_offs(sum(row.cut_off for board in boards for row in board.rows))

@@ -7,60 +7,81 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from checker import check, solve
-from checker.puzzle import format_hand, parse_hand
-from game24.cli.display import plain, print_counts
-from game24.cli.options import Chat
+from checker import Puzzle, Verdict, check, solve
+from game24.cli.display import plain, print_counts, print_cut_offs
+from game24.cli.options import Chat, ChosenGame, MaxTokens, NamedFields
+
+
+def _place(verdict: Verdict) -> str:
+    at_answer = verdict.failed_step == verdict.answer_step
+    if verdict.steps.outcome in ("cut_off", "no_path"):
+        return {"cut_off": "cut off", "no_path": "no steps written"}[verdict.steps.outcome]
+    return "the answer line" if at_answer else f"step {verdict.failed_step}"
+
+
+def _print_summary(verdicts: list[Verdict], failed_requests: int) -> None:
+    unsolved = [verdict for verdict in verdicts if not verdict.solved]
+    solved, reasons = len(verdicts) - len(unsolved), Counter(str(v.reason) for v in unsolved)
+    print(f"Solved: {solved} of {len(verdicts)} ({solved / (len(verdicts) or 1):.1%})")
+    print(f"Sound steps: {sum(verdict.steps.sound for verdict in verdicts)}")
+    print(f"False claims: {sum(verdict.false_claim for verdict in unsolved)}")
+    if failed_requests:
+        print(f"Failed requests, not scored: {failed_requests}")
+    print_counts("Why responses failed", reasons)
+    print_counts("Where", Counter(map(_place, unsolved)))
+    print_counts("Steps, of all responses", Counter(verdict.steps.outcome for verdict in verdicts))
+    print_cut_offs(reasons["cut_off"])
 
 
 def check_file(
     file: Annotated[Path, Argument(help="A response log, a CSV or an lm-eval sample log.")],
+    fields: NamedFields,
     as_json: Annotated[
         bool, Option("--json", help="Print a verdict per row, as JSON Lines.")
     ] = False,
 ) -> None:
     """Rescore stored responses, with no model."""
     from game24.judging import judge_all
-    from game24_records.responses import read_responses
+    from game24_records.logs import read_responses
 
-    responses = read_responses(file)
-    keys = [(r.puzzle, r.text) for r in responses if r.text is not None]
-    judged = judge_all(keys)
-    if as_json:
-        for response in responses:
-            failed = {"solved": None, "error": "request failed"}
-            verdict = failed if response.text is None else judged[response.puzzle, response.text]
-            print(json.dumps({"line": response.line, "puzzle": response.puzzle} | verdict))
+    responses = read_responses(file, fields)
+    verdicts = judge_all(responses)
+    if not as_json:
+        _print_summary(list(filter(None, verdicts)), verdicts.count(None))
         return
-    verdicts = [judged[key] for key in keys]
-    unsolved = [verdict for verdict in verdicts if not verdict["solved"]]
-    solved = len(verdicts) - len(unsolved)
-    print(f"Solved: {solved} of {len(verdicts)} ({solved / (len(verdicts) or 1):.1%})")
-    print(f"Sound steps: {sum(verdict['steps']['sound'] for verdict in verdicts)}")
-    print(f"False claims: {sum(verdict['reason'] != 'no_answer' for verdict in unsolved)}")
-    if len(keys) < len(responses):
-        print(f"Failed requests, not scored: {len(responses) - len(keys)}")
-    print_counts("Why responses failed", Counter(verdict["reason"] for verdict in unsolved))
-    print_counts(
-        "Where (4 is the answer line)", Counter(f"step {v['failed_step']}" for v in unsolved)
-    )
+    for response, verdict in zip(responses, verdicts, strict=True):
+        judged = verdict.as_dict() if verdict else {"solved": None, "error": "request failed"}
+        print(json.dumps({"line": response.line, "puzzle": str(response.puzzle)} | judged))
+
+
+def _outcome(verdict: Verdict) -> str:
+    if verdict.says_no_solution and verdict.reason in (None, "no_answer"):
+        rightly = "Right: there is no solution"
+        return rightly if verdict.solved else "Wrong: it says that there is no solution, but there is one"
+    if verdict.reason == "cut_off":
+        return "Not solved: cut off. A larger --max-tokens would let it go on"
+    return f"Not solved: {verdict.reason.replace('_', ' ')}" if verdict.reason else "Solved"
 
 
 def solve_puzzle(
-    numbers: Annotated[list[str], Argument(help="Four whole numbers.")],
+    *,
+    numbers: Annotated[list[str], Argument(help="Two to nine whole numbers.")],
+    target: Annotated[int | None, Option(help="24, for four numbers.")] = None,
     model: Annotated[str | None, Option(help="Ask this local model, not the solver.")] = None,
+    game: ChosenGame,
     chat: Chat = False,
+    max_tokens: MaxTokens = None,
 ) -> None:
-    """Solve one puzzle. Exits with 1 if it ends unsolved."""
-    puzzle = format_hand(parse_hand(" ".join(numbers)))
+    """Solve one puzzle. Exits with 1 if the solver finds no solution, or if the model is wrong."""
+    puzzle = Puzzle.parse(" ".join(numbers), target)
     if model is None:
         expression = solve(puzzle)
-        print(f"{expression} = 24" if expression else f"{puzzle} has no solution")
+        print(f"{expression} = {puzzle.target}" if expression else f"{puzzle} has no solution")
         raise Exit(0 if expression else 1)
     from lm_eval_tasks.evaluation import respond
+    from lm_eval_tasks.scoring import Scoring
 
-    response = respond(model, puzzle, chat=chat)
-    print(plain(response))
-    reason = check(puzzle, response).reason
-    print(f"Not solved: {reason.replace('_', ' ')}" if reason else "Solved")
-    raise Exit(1 if reason else 0)
+    reply = respond(model, puzzle, Scoring(game=game, chat=chat, max_tokens=max_tokens))
+    verdict = check(puzzle, reply, cut_off=reply.cut_off)
+    print(plain(reply), _outcome(verdict), sep="\n")
+    raise Exit(0 if verdict.solved else 1)

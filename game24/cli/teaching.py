@@ -1,131 +1,84 @@
 """`game24 synthesize` and `game24 tot`."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
 from checker import Game24Error, check
-from game24.cli.display import plain, print_counts
-from game24.cli.options import HoldOut, Limit, Out, Puzzles, Rows
-from game24_records.usage import Price, Usage
-from synthesis.api.served_model import Teacher
-from synthesis.programs.lookup_curriculum import DEFAULT_ROWS
-
-if TYPE_CHECKING:
-    from synthesis.api.jobs import TeacherRun
-
-Model = Annotated[str, Option(help="The teacher model. The key comes from OPENAI_API_KEY.")]
-BaseUrl = Annotated[str | None, Option(help="An OpenAI-compatible server, with its /v1.")]
-Temperature = Annotated[float, Option(min=0)]
-MaxTokens = Annotated[int, Option(min=1, help="The longest reply.")]
-Concurrency = Annotated[int, Option(min=1, help="The most requests in flight.")]
-Timeout = Annotated[float, Option(min=0.01, help="Seconds for one try of a request.")]
-MaxCost = Annotated[float | None, Option(min=0, help="Dollars, over all runs in the folder.")]
-PriceText = Annotated[str | None, Option(metavar="IN,OUT", help="Dollars per million tokens.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Estimate the cost, and ask nothing.")]
-ValueSamples = Annotated[int, Option(min=1, help="Ratings of each state.")]
-
-
-def _teacher(options: dict[str, Any]) -> Teacher:
-    """From a command's options, which are named as Teacher's fields."""
-    fields = {name: options[name] for name in Teacher.__dataclass_fields__ if name in options}
-    fields["price"] = Price.parse(options["price"]) if options["price"] else None
-    return Teacher(**fields)
+from game24.cli.display import print_counts, print_cut_offs, print_new_usage
+from game24.cli.options import (
+    PUZZLES_HELP,
+    ChosenGame,
+    DryRun,
+    HoldOut,
+    Limit,
+    NamedFields,
+    Out,
+    Puzzles,
+    Rows,
+    Seed,
+    Served,
+)
+from game24_records.manifests import Manifest
+from game24_records.puzzle_files import load_puzzles
+from game24_records.responses import LOG_FILE, Response
+from game24_records.usage import Usage
+from synthesis.api.served_model import ServedModel
+from synthesis.filtering import Keep
+from synthesis.teachers import TEACHERS, Synthesis
 
 
-def _print_estimate(usage: Usage, teacher: Teacher) -> None:
-    print(f"A rough estimate for a new run: {usage.describe(teacher.known_price)}")
-
-
-def _print_dataset(manifest: dict[str, Any], out: Path) -> None:
-    rows, dropped = manifest["rows"], Counter(manifest.get("dropped", {}))
-    kept = sum(rows.values())
-    if "dropped" in manifest:
+def _print_dataset(manifest: Manifest, out: Path) -> None:
+    train, validation = manifest.train_rows, manifest.validation_rows
+    if manifest.dropped is not None:
+        kept, dropped = train + validation, Counter(manifest.dropped)
         total = kept + dropped.total()
         print(f"Kept {kept:,} of {total:,} responses ({kept / total:.1%})")
         print_counts("Dropped", dropped)
-    print(f"Wrote {rows['train']:,} train and {rows['validation']:,} validation rows to {out}")
-
-
-def _finish(run: "TeacherRun", teacher: Teacher) -> None:
-    print(f"New in this run: {run.used.describe(teacher.known_price)}")
-    if run.errors:
-        raise Game24Error(
-            f"{len(run.errors)} puzzles are missing because a request failed "
-            f"({plain(run.errors[0])}). The same command asks again for just those"
-        )
+        print_cut_offs(dropped["cut_off"])
+    print(f"Wrote {train:,} train and {validation:,} validation rows to {out}")
 
 
 def synthesize(
+    *,
     out: Out,
+    game: ChosenGame,
     teacher: Annotated[
-        Literal["search", "solution", "onestep", "tot"] | None,
-        Option(help="search (the default) and solution are programs; onestep and tot ask --model."),
+        str | None,
+        Option(metavar="|".join(TEACHERS), help="[search] onestep and tot ask --model."),
     ] = None,
     source: Annotated[Path | None, Option("--from", help="Use these stored responses.")] = None,
-    seed: int = 0,
-    rows: Rows = DEFAULT_ROWS,
+    fields: NamedFields,
+    seed: Seed = None,
+    rows: Rows = None,
     hold_out: HoldOut = None,
-    puzzles: Puzzles = "all",
+    puzzles: Annotated[str | None, Option(help=PUZZLES_HELP)] = None,
     limit: Limit = None,
-    samples: Annotated[int, Option(min=1, help="onestep: replies per puzzle.")] = 1,
-    structured: Annotated[bool, Option("--structured", help="onestep: JSON replies.")] = False,
-    breadth: Annotated[int, Option(min=1, help="tot: first steps to try.")] = 5,
-    value_samples: ValueSamples = 3,
-    model: Model = Teacher.model,
-    base_url: BaseUrl = None,
-    temperature: Temperature = Teacher.temperature,
-    max_tokens: MaxTokens = Teacher.max_tokens,
-    concurrency: Concurrency = Teacher.concurrency,
-    timeout: Timeout = Teacher.timeout,
-    max_cost: MaxCost = None,
-    price: PriceText = None,
+    samples: Annotated[int | None, Option(min=1, help="onestep: replies a puzzle [1].")] = None,
+    structured: Annotated[bool | None, Option("--structured", help="onestep: JSON replies.")] = None,
+    breadth: Annotated[int | None, Option(min=1, help="tot: steps to go on from [5].")] = None,
+    value_samples: Annotated[int | None, Option(min=1, help="tot: ratings a state [3].")] = None,
+    keep: Annotated[
+        Keep | None, Option(help="[right] Or, as in the paper, only those with sound steps.")
+    ] = None,
+    context: Annotated[int | None, Option(min=1, help="The student's, in tokens [8192].")] = None,
+    served: Served,
     dry_run: DryRun = False,
 ) -> None:
     """Build a dataset of checked traces."""
-    asked = _teacher(locals())
-    if source and teacher:
-        raise Game24Error("give --teacher or --from, not both")
-    if teacher is None or teacher == "search" or teacher == "solution":
-        if dry_run or asked != Teacher() or (puzzles, limit, samples) != ("all", None, 1):
-            raise Game24Error("options for asking a model need --teacher onestep or --teacher tot")
-        from synthesis.filtering import dataset_from_file
-        from synthesis.generated import generate_dataset
-
-        if source:
-            manifest = dataset_from_file(source, out, seed=seed, hold_out=hold_out)
-        else:
-            program = teacher or "search"
-            manifest = generate_dataset(
-                out, teacher=program, rows=rows, seed=seed, hold_out=hold_out
-            )
-        _print_dataset(manifest, out)
-        return
-    from game24_records.puzzle_files import load_puzzles
-    from synthesis.collect import collect, teachable
-    from synthesis.estimate import onestep_usage, tot_usage
-    from synthesis.tot.run import Plan
-
-    chosen = teachable(load_puzzles(puzzles), hold_out)[:limit]
-    plan = Plan(breadth, "assisted", value_samples) if teacher == "tot" else None
+    options = {name: value for name, value in locals().items() if name not in ("out", "dry_run")}
+    synthesis = Synthesis(field=options.pop("fields"), **options)
     if dry_run:
-        count = len(chosen)
-        _print_estimate(tot_usage(count, plan) if plan else onestep_usage(count, samples), asked)
+        print(synthesis.estimate())
         return
-    run, manifest = collect(
-        asked,
-        out,
-        chosen,
-        plan=plan,
-        samples=samples,
-        structured=structured,
-        seed=seed,
-        hold_out=hold_out,
-    )
+    manifest, run = synthesis.write(out)
     _print_dataset(manifest, out)
-    _finish(run, asked)
+    if run:
+        print_new_usage(run.used, synthesis.model.known_price)
+        run.raise_if_incomplete(out / LOG_FILE)
 
 
 def _breadths(texts: list[str]) -> list[int]:
@@ -135,51 +88,48 @@ def _breadths(texts: list[str]) -> list[int]:
     return sorted({int(part) for part in parts})
 
 
-def _print_searches(method: str, rows: list[dict[str, Any]], teacher: Teacher) -> None:
-    top = sum(check(row["puzzle"], row["response"]).solved for row in rows)
-    any_kept = sum(any(check(r["puzzle"], text).solved for text in r["finalists"]) for r in rows)
-    usages = (Usage(*(row["usage"][name] for name in Usage.__dataclass_fields__)) for row in rows)
+def _print_searches(method: str, searches: list[Response], model: ServedModel) -> None:
+    top = sum(search.verdict().solved for search in searches)
+    any_kept = sum(any(check(s.puzzle, text).solved for text in s.finalists) for s in searches)
+    used = sum((search.usage or Usage() for search in searches), Usage())
     print(
-        f"{method}: {top} of {len(rows)} by the top path, {any_kept} by any kept path (oracle)\n"
-        f"  {sum(row['nodes'] for row in rows):,} nodes visited, "
-        f"{sum(usages, Usage()).describe(teacher.known_price)}"
+        f"{method}: {top} of {len(searches)} by the top path, {any_kept} by any kept path "
+        f"(oracle)\n  {sum(search.nodes or 0 for search in searches):,} nodes visited, "
+        f"{used.describe(model.known_price)}"
     )
+    print_cut_offs(sum(search.cut_off for search in searches))
 
 
 def tot(
+    *,
     out: Out,
-    model: Model = Teacher.model,
-    base_url: BaseUrl = None,
+    game: ChosenGame,
     breadth: Annotated[list[str], Option(help="Paths kept; 1,3,5 sweeps.")] = ["5"],
     strategy: Literal["bfs", "dfs"] = "bfs",
     assisted: Annotated[bool, Option("--assisted", help="Exact arithmetic helps.")] = False,
-    value_samples: ValueSamples = 3,
+    value_samples: Annotated[int, Option(min=1, help="Ratings of each state.")] = 3,
     puzzles: Puzzles = "test",
     limit: Limit = None,
-    temperature: Temperature = Teacher.temperature,
-    max_tokens: MaxTokens = Teacher.max_tokens,
-    concurrency: Concurrency = Teacher.concurrency,
-    timeout: Timeout = Teacher.timeout,
-    max_cost: MaxCost = None,
-    price: PriceText = None,
+    seed: Seed = None,
+    served: Served,
     dry_run: DryRun = False,
 ) -> None:
-    """Run multi-step Tree of Thoughts on a teacher model."""
-    teacher = _teacher(locals())
-    from game24_records.puzzle_files import load_puzzles
-    from synthesis.estimate import tot_usage
+    """Run multi-step Tree of Thoughts on a served model."""
+    from synthesis.estimate import describe_estimate, tot_usage
     from synthesis.tot.run import Plan, run_tot
 
-    chosen = load_puzzles(puzzles)[:limit]
+    model, found = replace(served or ServedModel(), seed=seed), load_puzzles(puzzles, game)
+    chosen = found.puzzles[:limit]
     plans = [
         Plan(b, "assisted" if assisted else strategy, value_samples) for b in _breadths(breadth)
     ]
     if dry_run:
         # Narrower searches mostly ask what the widest does.
-        _print_estimate(tot_usage(len(chosen), plans[-1]), teacher)
+        print(describe_estimate(model, tot_usage(model, found.game, chosen, plans[-1])))
         return
-    run = run_tot(teacher, out, chosen, plans)
+    run = run_tot(model, out, chosen, plans, game=found.game)
     for plan in plans:
-        rows = [row for row in run.rows if row["method"] == plan.method and "error" not in row]
-        _print_searches(plan.method, rows, teacher)
-    _finish(run, teacher)
+        searches = [one for one in run.responses if one.method == plan.method and not one.error]
+        _print_searches(plan.method, searches, model)
+    print_new_usage(run.used, model.known_price)
+    run.raise_if_incomplete(out)

@@ -11,7 +11,9 @@ from game24.report.page import render
 from game24.report.rows import Board, Row, rank
 from game24.report.sources import find_sources
 from game24.report.tables import as_csv, as_json, as_markdown
-from game24_records.folders import claim, write_json, write_text
+from game24_records.fields import Fields
+from game24_records.files import write_json, write_text
+from game24_records.folders import claim
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,9 @@ class Report:
         return [row for board in self.boards for row in board.rows]
 
 
-def write_report(paths: Sequence[Path], out: Path) -> Report:
+def write_report(paths: Sequence[Path], out: Path, *, fields: Fields | None = None) -> Report:
     """Write the page, tables and figures. `out` may hold an earlier report, and nothing else."""
-    sources = find_sources(paths)
+    sources = find_sources(paths, fields)
     if not sources.runs:
         raise Game24Error(f"{', '.join(map(str, paths))}: no scores or responses to report")
     boards = rank(sources.runs)

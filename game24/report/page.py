@@ -3,13 +3,13 @@
 import json
 from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
 from checker import rank_of
 from checker.reading.spelling import normalise
-from checker.steps.path import ANSWER_STEP
 from checker.steps.step import read_steps
 from game24.report.figures import Picture
 from game24.report.published import PUBLISHED
@@ -23,36 +23,21 @@ _SAMPLES_A_PUZZLE = 3
 _CHARACTERS_A_RESPONSE = 12_000
 
 
-def _failing_line(lines: list[str], verdict: dict[str, Any]) -> int | None:
-    """The last line that holds the step at which the response failed."""
-    step, path = verdict["failed_step"], verdict["steps"]["path"]
-    if step is None or (step > len(path) and step != ANSWER_STEP):
-        return None
-    wanted = path[step - 1].partition(" (left")[0] if step <= len(path) else None
-    for index in reversed(range(len(lines))):
-        line = normalise(lines[index])
-        if wanted is None and verdict["answer"] and verdict["answer"] in line:
-            return index
-        if wanted and any(s.text.partition(" (left")[0] == wanted for s in read_steps(line)):
-            return index
-    return None
-
-
 def _shown(attempt: Attempt) -> dict[str, Any]:
     response, verdict = attempt
     text = response.text or ""
     if len(text) > _CHARACTERS_A_RESPONSE:
         half = _CHARACTERS_A_RESPONSE // 2
         text = f"{text[:half]}\n[… cut here, scored whole …]\n{text[-half:]}"
-    lines = text.split("\n")
-    marked = _failing_line(lines, verdict)
-    return {"lines": lines, "marked": marked, "verdict": verdict, "tree": response.tree}
+    lines, tree = text.split("\n"), response.tree and list(map(asdict, response.tree))
+    marked = verdict.failed_line(text)
+    return {"lines": lines, "marked": marked, "verdict": verdict.as_dict(), "tree": tree}
 
 
 def _details(row: Row, puzzles: list[str], budget: float) -> dict[str, Any]:
     """Every puzzle's count, then as many responses as fit: first ones before second ones."""
     details: dict[str, Any] = {
-        puzzle: {"solved": sum(v["solved"] for _, v in some), "of": len(some), "shown": []}
+        puzzle: {"solved": sum(v.solved for _, v in some), "of": len(some), "shown": []}
         for puzzle in puzzles
         if (some := row.attempts.get(puzzle))
     }

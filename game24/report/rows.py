@@ -3,22 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from statistics import fmean
 from typing import Any
 
-from checker import Game24Error, check, rank_of, select
-from checker.games.game24 import SPLITS
-from checker.puzzle import identity
-from checker.steps.path import ANSWER_STEP
-from game24.judging import Key, judge_all
+from checker import Game24Error, Verdict, check, rank_of
+from checker.games import GAMES
+from game24.judging import judge_all
 from game24.report.sources import Run
 from game24.report.statistics import interval, paired_p_value
 from game24_records.responses import MEASURES, Response
 
-Attempt = tuple[Response, dict[str, Any]]  # with its verdict
+Attempt = tuple[Response, Verdict]
 
-_identity = cache(identity)
+_STEPS_SHOWN = 3
 
 
 @dataclass
@@ -34,6 +31,7 @@ class Row:
     measures: dict[str, float] = field(default_factory=dict)
     failures: list[int] = field(default_factory=list)  # at steps 1 to 4
     attempts: dict[str, list[Attempt]] = field(default_factory=dict)
+    cut_off: int = 0
     number: int = 0
     p_against_first: float | None = None
 
@@ -79,12 +77,12 @@ def _variants(runs: Sequence[Run]) -> Iterator[Run]:
 
 
 def _row(run: Run, puzzles: Sequence[str], **figures: Any) -> Row:
-    manifest, marks = run.manifest or {}, run.marks
-    if overlap := set(puzzles) & set(manifest.get("puzzles", {}).get("train", [])):
+    marks = run.marks
+    if overlap := set(puzzles) & set(map(str, run.lineage.puzzles)):
         marks += (f"trained on {len(overlap)} of these puzzles",)
     if failed := sum(response.text is None for response in run.responses):
         marks += (f"{failed} failed requests left out",)
-    return Row(run.model, run.method, manifest.get("teacher"), marks, **figures)
+    return Row(run.model, run.method, run.lineage.teacher, marks, **figures)
 
 
 def _stated_row(run: Run, stated: dict[str, Any]) -> Row:
@@ -99,12 +97,17 @@ def _stated_row(run: Run, stated: dict[str, Any]) -> Row:
     )
 
 
-def _rescored_row(run: Run, verdicts: dict[Key, dict[str, Any]]) -> Row:
+def _stage(verdict: Verdict) -> int | None:
+    if verdict.failed_step == verdict.answer_step:
+        return _STEPS_SHOWN + 1
+    return verdict.failed_step and min(verdict.failed_step, _STEPS_SHOWN)
+
+
+def _rescored_row(run: Run, verdicts: Iterator[Verdict | None]) -> Row:
     attempts: dict[str, list[Attempt]] = defaultdict(list)
     for response in run.responses:
-        if response.text is not None:
-            verdict = verdicts[response.puzzle, response.text]
-            attempts[_identity(response.puzzle)].append((response, verdict))
+        if verdict := next(verdicts):
+            attempts[str(response.puzzle.identity)].append((response, verdict))
     if not attempts:
         raise Game24Error(f"{run.source}: every request of {run.model} failed")
     every = [attempt for some in attempts.values() for attempt in some]
@@ -113,26 +116,28 @@ def _rescored_row(run: Run, verdicts: dict[Key, dict[str, Any]]) -> Row:
         for name in MEASURES
         if all(name in response.measures for response, _ in every)
     }
-    measures.setdefault("nodes", fmean(max(1, verdict["steps"]["written"]) for _, verdict in every))
-    failed_steps = [verdict["failed_step"] for _, verdict in every]
+    measures.setdefault("nodes", fmean(max(1, verdict.steps.written) for _, verdict in every))
+    failed_steps = [_stage(verdict) for _, verdict in every]
     return _row(
         run,
         list(attempts),
-        rates={puzzle: fmean(v["solved"] for _, v in some) for puzzle, some in attempts.items()},
+        rates={puzzle: fmean(v.solved for _, v in some) for puzzle, some in attempts.items()},
         solved=failed_steps.count(None),
         samples=len(every),
-        sound=fmean(fmean(v["steps"]["sound"] for _, v in some) for some in attempts.values()),
+        sound=fmean(fmean(v.steps.sound for _, v in some) for some in attempts.values()),
         measures=measures,
-        failures=[failed_steps.count(step) for step in range(1, ANSWER_STEP + 1)],
+        failures=[failed_steps.count(step) for step in range(1, _STEPS_SHOWN + 2)],
+        cut_off=sum(verdict.reason == "cut_off" for _, verdict in every),
         attempts=attempts,
     )
 
 
 def _title(puzzles: frozenset[str], *, rescored: bool) -> str:
     count = f"{len(puzzles):,} puzzles"
-    for split in SPLITS:
-        if puzzles == set(select(split)):
-            return f"{split.capitalize()}: {count}"
+    for game in GAMES.values():
+        for name in game.standard_sets:
+            if puzzles == {str(puzzle.identity) for puzzle in game.select(name)}:
+                return f"{name.capitalize()}: {count}"
     ranks = [rank_of(puzzle) or 0 for puzzle in puzzles] if rescored else [0]
     return f"{count} of ranks {min(ranks)}-{max(ranks)}" if all(ranks) else count
 
@@ -149,9 +154,7 @@ def compare(first: Row, second: Row) -> float:
 def rank(runs: Sequence[Run]) -> list[Board]:
     """A board for each set of puzzles, the test set first. Rows are numbered throughout."""
     scored = list(_variants(runs))
-    verdicts = judge_all(
-        (r.puzzle, r.text) for run in scored for r in run.responses if r.text is not None
-    )
+    verdicts = iter(judge_all([response for run in scored for response in run.responses]))
     groups: dict[frozenset[str], list[Row]] = defaultdict(list)
     for run in scored:
         row = _stated_row(run, run.stated) if run.stated else _rescored_row(run, verdicts)

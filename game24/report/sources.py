@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from checker import Game24Error, select
-from game24_records.datasets import read_manifest
-from game24_records.folders import read_json
-from game24_records.responses import NotResponses, Response, read_responses
+from checker.games import GAMES
+from game24_records.fields import Fields
+from game24_records.lineage import Lineage, lineage_of
+from game24_records.logs import NotResponses, read_responses
+from game24_records.files import read_json
+from game24_records.responses import Response
 
 _DATE = r"\d{4}-\d\d-\d\dT[\d.-]+"
 _RESULTS = re.compile(rf".*_({_DATE})\.json")
@@ -28,7 +31,7 @@ class Run:
     method: str
     source: Path
     responses: list[Response] = field(default_factory=list)
-    manifest: dict[str, Any] | None = None
+    lineage: Lineage = field(default_factory=Lineage)
     marks: tuple[str, ...] = ()
     stated: dict[str, Any] | None = None
 
@@ -50,17 +53,17 @@ def _lm_eval_run(results_file: Path, results: dict[str, Any], task: str) -> Run:
     metadata = config.get("metadata") or {}
     model = str(results.get("model_name") or results_file.parent.name)
     marks = {
-        "oracle": "oracle" in task,
+        "oracle": any(one["name"] == "oracle" for one in config.get("filter_list") or ()),
         "shuffled": metadata.get("shuffle"),
         "own prompt": metadata.get("template"),
-        "chat": results.get("chat_template") or results.get("chat_template_sha"),
+        "chat": results.get("chat_template_sha") or results["config"].get("chat"),
     }
     repeats = config.get("repeats", 1)
     return Run(
         model=_short(model),
-        method=task.removeprefix("game24_") + (f" (k={repeats})" if repeats > 1 else ""),
+        method=task.partition("_")[2] + (f" (k={repeats})" if repeats > 1 else ""),
         source=results_file,
-        manifest=read_manifest(results_file.parent) or read_manifest(Path(model)),
+        lineage=Lineage.from_dict(metadata["lineage"]) if "lineage" in metadata else lineage_of(results_file.parent, model),
         marks=tuple(mark for mark, applies in marks.items() if applies),
     )
 
@@ -70,7 +73,7 @@ def _stated(results: dict[str, Any], task: str) -> dict[str, Any]:
     count = results["n-samples"][task]["effective"]
     selection = str((results["configs"][task].get("metadata") or {}).get("puzzles", "test"))
     try:
-        puzzles = select(selection)[:count]
+        puzzles = select(selection, task.partition("_")[0])[:count]
     except Game24Error:  # a user's file, which may have changed since
         puzzles = [f"{selection} #{number}" for number in range(count)]
     return {"success": metrics["success"], "sound": metrics["sound_steps"], "puzzles": puzzles}
@@ -79,9 +82,9 @@ def _stated(results: dict[str, Any], task: str) -> dict[str, Any]:
 def _lm_eval_runs(path: Path, date: str, only_task: str | None = None) -> Iterator[Run]:
     results = read_json(path)
     try:
-        tasks = [task for task in results["configs"] if task.startswith("game24_")]
+        tasks = [task for task in results["configs"] if task.partition("_")[0] in GAMES]
         if not tasks:
-            raise NotResponses(f"{path} holds no Game of 24 task")
+            raise NotResponses(f"{path} holds none of our tasks")
         for task in [only_task] if only_task else tasks:
             run = _lm_eval_run(path, results, task)
             samples = path.with_name(f"samples_{task}_{date}.jsonl")
@@ -94,23 +97,23 @@ def _lm_eval_runs(path: Path, date: str, only_task: str | None = None) -> Iterat
         raise NotResponses(f"{path} is not an lm-eval results file for our tasks") from None
 
 
-def _log_runs(path: Path, method: str = "unknown") -> Iterator[Run]:
+def _log_runs(path: Path, fields: Fields | None, method: str = "unknown") -> Iterator[Run]:
     groups: dict[tuple[str, str], list[Response]] = defaultdict(list)
-    for response in read_responses(path):
+    for response in read_responses(path, fields):
         groups[response.model or path.stem, response.method or method].append(response)
     for (model, name), responses in groups.items():
-        marks = tuple(mark for mark in ("assisted", "oracle") if mark in name)
+        marks = tuple(mark for mark in ("assisted", "oracle") if getattr(responses[0], mark))
         yield Run(model, name, path, responses, marks=marks)
 
 
-def _runs(path: Path) -> Iterator[Run]:
+def _runs(path: Path, fields: Fields | None) -> Iterator[Run]:
     if match := _RESULTS.fullmatch(path.name):
         return _lm_eval_runs(path, match[1])
     if match := _SAMPLES.fullmatch(path.name):
         if results := next(path.parent.glob(f"*_{match[2]}.json"), None):
             return _lm_eval_runs(results, match[2], only_task=match[1])
-        return _log_runs(path, match[1].removeprefix("game24_"))
-    return _log_runs(path)
+        return _log_runs(path, fields, match[1].partition("_")[2])
+    return _log_runs(path, fields)
 
 
 def _candidates(folder: Path) -> Iterator[Path]:
@@ -136,7 +139,7 @@ def _add_losses(sources: Sources, path: Path) -> None:
         sources.losses[run.name] = curve
 
 
-def find_sources(paths: Sequence[Path]) -> Sources:
+def find_sources(paths: Sequence[Path], fields: Fields | None = None) -> Sources:
     """A foreign file is an error if it was named, and is noted if it only lies in a folder."""
     sources, seen = Sources(), set[Path]()
     for given in paths:
@@ -148,7 +151,7 @@ def find_sources(paths: Sequence[Path]) -> Sources:
                 if path.name == _HISTORY:
                     _add_losses(sources, path)
                 else:
-                    new = [run for run in _runs(path) if run.source.resolve() not in seen]
+                    new = [run for run in _runs(path, fields) if run.source.resolve() not in seen]
                     seen.update(run.source.resolve() for run in new)
                     sources.runs += new
                 useful = True

@@ -4,7 +4,8 @@ filter_list:
   - name: oracle
     filter:
       - function: custom
-        filter_fn: !function lm_eval_tasks.hooks.best_of_k
+        filter_fn: !function lm_eval_tasks.metrics.by_oracle
 metadata:
   version: 1.0
+  game: game24
   method: cot

@@ -4,7 +4,8 @@ filter_list:
   - name: vote
     filter:
       - function: custom
-        filter_fn: !function lm_eval_tasks.hooks.vote
+        filter_fn: !function lm_eval_tasks.metrics.by_vote
 metadata:
   version: 1.0
+  game: game24
   method: cot

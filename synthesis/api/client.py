@@ -1,170 +1,246 @@
-"""The one client for teachers. It asks only for what the store does not have."""
+"""The one client for served models. It asks only for what the journal does not have."""
 
 import asyncio
 import json
 import logging
-import os
-import re
+import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-import openai
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
+from tenacity.wait import wait_random_exponential
 
 from checker import Game24Error
 from game24_records.examples import estimate_tokens
+from game24_records.responses import CUT_OFF
 from game24_records.usage import Usage
+from synthesis.api.allowance import Allowance
 from synthesis.api.budget import Budget
 from synthesis.api.concurrency import RequestFailed, gather
-from synthesis.api.journal import ReplyStore, Sample
-from synthesis.api.served_model import Teacher
+from synthesis.api.connection import Connection, Unreachable
+from synthesis.api.journal import Choice, Journal, Sample
+from synthesis.api.pace import Pace
+from synthesis.api.replies import Completion, Failure
+from synthesis.api.served_model import ServedModel, seed_of_sample
 
 _log = logging.getLogger(__name__)
 _MOST_CHOICES = 16
 _FAILURES_IN_A_ROW = 64
+_FIRST_REPLIES = 8
 _CHAT_OVERHEAD_TOKENS = 50
+_LONGEST_MESSAGE = 300
+_LONGEST_WAIT = 60
+_BACK_OFF = wait_random_exponential(multiplier=0.5, max=8)
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    count: int = 1  # of separate samples
+    options: Mapping[str, Any] = field(default_factory=dict)  # over the model's settings
 
 
 class Client:
-    def __init__(self, teacher: Teacher, folder: Path) -> None:
-        self.teacher = teacher
-        self.used = Usage()  # by this process, leaving out what came from the store
-        self._store = ReplyStore(folder)
-        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
-        self._api = openai.AsyncOpenAI(
-            api_key=self._key or "none",
-            base_url=teacher.url,
-            timeout=teacher.timeout,
-            max_retries=teacher.retries,
-            http_client=openai.DefaultAsyncHttpxClient(event_hooks={"response": [_mark_hopeless]}),
-        )
-        self._slots = asyncio.Semaphore(teacher.concurrency)
+    def __init__(self, model: ServedModel, folder: Path) -> None:
+        self.model = model
+        self.used = Usage()  # by this process, leaving out what came from the journal
+        self.refused_settings: set[str] = set()
+        self.stopped: Game24Error | None = None
+        self._journal = Journal(folder)
+        self._connection = Connection(model)
+        self._workers = asyncio.Semaphore(model.concurrency)
+        self._pace = Pace(model.concurrency)
         self._asking: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._unsupported: set[str] = set()
         self._failures = 0
-        self._stopped: Game24Error | None = None
-        stored = (sample for samples in self._store.samples.values() for sample in samples)
-        spent = sum(self._at_most(sample.usage) for sample in stored)
-        cap = teacher.max_cost
-        self._budget = Budget(float("inf") if cap is None else cap, spent)
+        self._allowance = Allowance(model)
+        self._cut_off, self._any_finished = 0, model.allow_cut_offs
+        for samples in self._journal.samples.values():
+            self._observe(samples)
+        at_most = Usage(1, model.budget, model.budget)
+        charges = (at_most if usage.tokens is None else usage for usage in self._journal.charges)
+        self._budget = Budget(model.max_cost, sum(map(self._cost, charges)))
 
     async def close(self) -> None:
-        await self._api.close()
+        await self._connection.close()
 
-    async def sample(self, prompt: str, count: int = 1, **options: Any) -> list[Sample]:
-        """`count` separate samples. Raises RequestFailed, or Game24Error if the run must stop."""
-        key = sha256(json.dumps([self.teacher.identity, prompt, options]).encode()).hexdigest()
-        samples = self._store.samples[key]
+    def stop(self, cause: Game24Error) -> None:
+        """Start no new request. Those in flight are paid for, so they finish."""
+        self.stopped = self.stopped or cause
+        self._pace.end_pause()
+
+    async def sample(self, request: Request) -> list[Sample]:
+        """Raises RequestFailed, or Game24Error if the run must stop."""
+        await gather(*map(self._complete, self._parts(request)))
+        return self.stored(request)
+
+    def stored(self, request: Request) -> list[Sample]:
+        """As many of the request's samples as have been paid for."""
+        journalled = self._journal.samples
+        parts = (journalled[self._key(part)][: part.count] for part in self._parts(request))
+        return [sample for part in parts for sample in part]
+
+    def _parts(self, request: Request) -> list[Request]:
+        """A request has one seed, so seeded samples are asked for one by one."""
+        if (seed := self.model.seed) is None:
+            return [request]
+        seeds = (seed_of_sample(seed, index) for index in range(request.count))
+        return [Request(request.prompt, 1, {**request.options, "seed": one}) for one in seeds]
+
+    def _key(self, request: Request) -> str:
+        asked = [self.model.identity, request.prompt, request.options]
+        return sha256(json.dumps(asked).encode()).hexdigest()
+
+    async def _complete(self, request: Request) -> None:
+        key = self._key(request)
         async with self._asking[key]:
-            while (missing := count - len(samples)) > 0:
-                singly = "n" in self._unsupported
+            while (missing := request.count - len(self._journal.samples[key])) > 0:
+                singly = "n" in self.refused_settings
                 sizes = [1] * missing if singly else [min(missing, _MOST_CHOICES)]
-                await gather(*(self._fetch(key, prompt, size, options) for size in sizes))
-        return samples[:count]
+                await gather(*(self._fetch(key, replace(request, count=n)) for n in sizes))
 
-    def _at_most(self, usage: Usage, prompt: str = "", count: int = 1) -> float:
-        """The cost of a call, or the most that it can be if its usage is not known."""
-        price, limit = self.teacher.known_price, self.teacher.max_tokens
-        tokens = estimate_tokens(prompt) + _CHAT_OVERHEAD_TOKENS if prompt else limit
-        cost = usage.cost(price)
-        return (Usage(1, tokens, count * limit).cost(price) or 0) if cost is None else cost
-
-    async def _fetch(self, key: str, prompt: str, count: int, options: dict[str, Any]) -> None:
-        most = self._at_most(Usage(1, None, None), prompt, count)
-        async with self._slots:
-            if self._stopped:
-                raise self._stopped
+    async def _fetch(self, key: str, request: Request) -> None:
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(lambda error: isinstance(error, Failure) and error.passing),
+            stop=stop_after_attempt(self.model.retries + 1),
+            wait=_wait,
+            reraise=True,
+        )
+        async with self._workers:
             try:
-                async with self._budget.reserve(most):
-                    choices, usage = await self._call(prompt, count, options)
-                    self.used += usage
-                    self._budget.spent += self._at_most(usage, prompt, count)
-                    self._store.add(key, choices, usage)
+                try:
+                    await retrying(self._until_heard, key, request)
+                except Failure as failure:
+                    raise self._explain(failure) from None
             except Game24Error as error:
-                # Requests in flight are paid for, so they finish; no new one starts.
-                self._stopped = self._stopped or error
+                self.stop(error)
                 raise
-        if len(choices) < count:
-            self._unsupported.add("n")
 
-    async def _call(
-        self, prompt: str, count: int, options: dict[str, Any]
-    ) -> tuple[list[tuple[str, str]], Usage]:
-        # `stop` is never sent: some models reject it, and the checker cuts run-on text itself.
-        optional = {"max_tokens": self.teacher.max_tokens, "temperature": self.teacher.temperature}
-        optional |= {"n": count} if count > 1 else {}
-        sent = {name: value for name, value in optional.items() if name not in self._unsupported}
-        renamed = {} if "max_tokens" in sent else {"max_completion_tokens": optional["max_tokens"]}
-        body = {"model": self.teacher.model, "messages": [{"role": "user", "content": prompt}]}
-        try:
-            # Plain JSON both ways: the SDK's typed models cost more time than a fast server does.
-            reply = await self._api.post(
-                "/chat/completions", body=body | sent | renamed | options, cast_to=object
+    async def _until_heard(self, key: str, request: Request) -> None:
+        """One of a request's tries. Being told to wait, or to change a setting, costs it none."""
+        while True:
+            async with self._pace.turn(), self._budget.reserve(lambda: self._dearest(request)):
+                self._require_going_on()
+                tokens = self._tokens(request)
+                body, most = self._body(request, tokens), self._most(request, tokens)
+                try:
+                    completion = await self._connection.complete(body)
+                except Failure as failure:
+                    if failure.billed:
+                        self._record(key, [], failure.billed, most)
+                    if not self._adapt(failure, body, tokens):
+                        raise
+                else:
+                    return self._accept(key, request, completion, tokens, most)
+
+    def _require_going_on(self) -> None:
+        if self.stopped:
+            raise self.stopped
+        if self._cut_off >= _FIRST_REPLIES and not self._any_finished:
+            raise Game24Error(
+                f"the first {self._cut_off} replies were all cut off at {self._allowance.full:,} "
+                "tokens. Raise --max-tokens, with a new --out, or go on with --allow-cut-offs"
             )
-        except openai.APIError as error:
-            if rejected := _rejected_parameter(error, sent):
-                if rejected == "temperature" and rejected not in self._unsupported:
-                    _log.warning("%s takes no temperature: using its own", self.teacher.model)
-                self._unsupported.add(rejected)
-                return await self._call(prompt, count, options)
-            raise self._explain(error) from None
-        except ValueError:
-            reply = None
-        try:
-            result = _read_reply(reply, self._hide_key)
-        except (TypeError, KeyError, AttributeError, ValueError):
-            raise self._failed("the server's reply is not a chat completion") from None
+
+    def _body(self, request: Request, tokens: int) -> dict[str, Any]:
+        # `stop` is never sent: it could cut a model's thinking, and the checker cuts run-on text.
+        model = self.model
+        limit = "max_completion_tokens" if "max_tokens" in self.refused_settings else "max_tokens"
+        turns = {"system": model.system, "user": request.prompt}
+        body = {
+            "model": model.model,
+            "messages": [{"role": role, "content": text} for role, text in turns.items() if text],
+            "temperature": model.temperature,
+            limit: tokens,
+            **({"n": request.count} if request.count > 1 else {}),
+            **model.generation,
+            **request.options,
+        }
+        return {name: value for name, value in body.items() if name not in self.refused_settings}
+
+    def _cost(self, usage: Usage) -> float:
+        return usage.cost(self.model.known_price) or 0
+
+    def _most(self, request: Request, tokens: int) -> Usage:
+        prompt = estimate_tokens(f"{self.model.system or ''}{request.prompt}")
+        billed = request.count * self._allowance.most_billed(tokens)
+        return Usage(1, prompt + _CHAT_OVERHEAD_TOKENS, billed)
+
+    def _dearest(self, request: Request) -> float:
+        capped = self.model.max_cost is not None
+        return self._cost(self._most(request, self._tokens(request))) if capped else 0
+
+    def _tokens(self, request: Request) -> int:
+        affordable = math.inf
+        if self.model.max_cost is not None and (each := self._cost(Usage(1, 0, request.count))):
+            prompt = replace(self._most(request, 0), completion_tokens=0)
+            affordable = (self._budget.left - self._cost(prompt)) / each - 1
+        pressed = self._pace.slowed or affordable < self._allowance.full * self.model.concurrency
+        return self._allowance.tokens(pressed=pressed, affordable=affordable)
+
+    def _adapt(self, failure: Failure, body: dict[str, Any], tokens: int) -> bool:
+        """Do what the server asks, if it asks for something that can be done."""
+        if failure.throttled:
+            self._pace.slow_down(failure)
+            return True
+        if setting := failure.refused_setting(body):
+            if setting in ("temperature", "seed") and setting not in self.refused_settings:
+                _log.warning("%s takes no %s: using its own", self.model.model, setting)
+            self.refused_settings.add(setting)
+            return True
+        return failure.budget_too_large and self._allowance.lower(tokens)
+
+    def _accept(
+        self, key: str, request: Request, completion: Completion, tokens: int, most: Usage
+    ) -> None:
         self._failures = 0
-        return result
+        self._pace.speed_up()
+        if completion.returned < request.count:
+            self.refused_settings.add("n")
+        choices = completion.choices
+        if tokens < self._allowance.full and any(c.finish == CUT_OFF for c in choices):
+            # Our own thrift cut these off, so they are no result, and are asked for again in full.
+            choices = [choice for choice in choices if choice.finish != CUT_OFF]
+            self._allowance.stop_trimming()
+        self._record(key, choices, completion.usage, most)
 
-    def _hide_key(self, text: str) -> str:
-        # Local servers take stand-ins such as `x`, which are no secret and occur in any text.
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+    def _record(self, key: str, choices: list[Choice], usage: Usage, most: Usage) -> None:
+        charged = most if usage.tokens is None else None
+        self.used += usage
+        self._budget.charge(self._cost(charged or usage))
+        known = len(self._journal.samples[key])
+        self._journal.add(key, choices, usage, charged)
+        self._observe(self._journal.samples[key][known:])
 
-    def _failed(self, cause: str) -> Exception:
+    def _observe(self, samples: list[Sample]) -> None:
+        for sample in samples:
+            self._allowance.observe(sample)
+            self._cut_off += sample.cut_off
+            self._any_finished |= not sample.cut_off
+
+    def _explain(self, failure: Failure) -> Exception:
+        """Game24Error if no other request can fare better, or else RequestFailed."""
+        cause, model = str(failure)[:_LONGEST_MESSAGE], self.model.model
+        if failure.quota_spent:
+            return Game24Error(f"the account's quota is spent: {cause}")
+        if failure.status == 401 or (failure.status == 403 and not self.used.calls):
+            state = "was refused" if self._connection.has_key else "is not set"
+            return Game24Error(f"OPENAI_API_KEY {state}: {cause}")
+        if failure.status == 404 or "model_not_found" in failure.detail:
+            return Game24Error(f"unknown model {model}, or wrong --base-url: {cause}")
+        if failure.budget_too_large:
+            return Game24Error(f"{model} takes no such budget: lower --max-tokens. {cause}")
+        if isinstance(failure, Unreachable) and not self.used.calls:
+            return Game24Error(cause)
         self._failures += 1
         if self._failures >= _FAILURES_IN_A_ROW:
             return Game24Error(f"{self._failures} requests failed in a row, the last with: {cause}")
         return RequestFailed(cause)
 
-    def _explain(self, error: openai.APIError) -> Exception:
-        cause = self._hide_key(error.message)[:300]
-        if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
-            state = "was refused" if self._key else "is not set"
-            return Game24Error(f"OPENAI_API_KEY {state}: {cause}")
-        if isinstance(error, openai.NotFoundError) or error.code == "model_not_found":
-            return Game24Error(f"unknown model {self.teacher.model}, or wrong --base-url: {cause}")
-        if "insufficient_quota" in str(error.body) or getattr(error, "status_code", 0) == 402:
-            return Game24Error(f"the account's quota is spent: {cause}")
-        if type(error) is openai.APIConnectionError and not self.used.calls:
-            return Game24Error(f"cannot connect to {urlsplit(self.teacher.url).hostname}")
-        return self._failed(cause)
 
-
-async def _mark_hopeless(response: Any) -> None:
-    """Spent quota comes as a 429, which the SDK would retry."""
-    if response.status_code == 429 and b"insufficient_quota" in await response.aread():
-        response.headers["x-should-retry"] = "false"
-
-
-def _rejected_parameter(error: openai.APIError, sent: dict[str, Any]) -> str | None:
-    if not isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError):
-        return None
-    named = f"{error.param} {error.message}"
-    hints = {"n": r"(?<!\\)\bn\b|\bn_cmpl|\bchoices?\b", "max_tokens": "max_completion_tokens"}
-    return next((name for name in sent if re.search(hints.get(name, name), named)), None)
-
-
-def _read_reply(reply: Any, clean: Callable[[str], str]) -> tuple[list[tuple[str, str]], Usage]:
-    choices = []
-    for choice in reply["choices"]:
-        message = choice["message"]
-        finish = "refusal" if message.get("refusal") else choice.get("finish_reason") or "stop"
-        choices.append((clean(str(message.get("content") or "")), str(finish)))
-    if not choices:
-        raise ValueError
-    usage = reply.get("usage") or {}
-    return choices, Usage(1, usage.get("prompt_tokens"), usage.get("completion_tokens"))
+def _wait(state: RetryCallState) -> float:
+    told = getattr(state.outcome and state.outcome.exception(), "retry_after", None)
+    return _BACK_OFF(state) if told is None else min(float(told), _LONGEST_WAIT)

@@ -1,67 +1,138 @@
-"""Put a job to a teacher for each of many puzzles, with progress."""
+"""Put many jobs to a served model, with progress, and keep whatever was paid for."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import asdict, dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from threading import Thread
+from typing import NamedTuple
 
 from tqdm import tqdm
 
-from game24_records.responses import LOG_VERSION
+from checker import Game24Error, Puzzle
+from game24_records.responses import Response
 from game24_records.usage import Usage
-from synthesis.api.client import Client
-from synthesis.api.concurrency import RequestFailed, gather
-from synthesis.api.served_model import Teacher
+from synthesis.api.client import Client, Request
+from synthesis.api.concurrency import RequestFailed
+from synthesis.api.served_model import ServedModel
 
-Row = dict[str, Any]
+
+class Job(NamedTuple):
+    """`work` fills in copies of the blank response that it is given."""
+
+    puzzle: Puzzle
+    method: str
+    work: Callable[[Client, Response], Awaitable[list[Response]]]
 
 
 @dataclass(frozen=True)
-class TeacherRun:
-    """`rows` are a response log. `used` leaves out what the store already had."""
+class ServedRun:
+    by_job: list[list[Response]]
+    used: Usage  # leaving out what the journal already had
+    refused_settings: frozenset[str]
+    stopped: Game24Error | None  # why it ended early
 
-    rows: list[Row]
-    used: Usage
+    @property
+    def responses(self) -> list[Response]:
+        return [response for some in self.by_job for response in some]
 
     @property
     def errors(self) -> list[str]:
-        return [row["error"] for row in self.rows if "error" in row]
+        return [response.error for response in self.responses if response.error]
+
+    def raise_if_stopped(self, written: Path) -> None:
+        if self.stopped:
+            paid = len(self.responses) > len(self.errors)
+            kept = f". What was paid for is in {written}" if paid else ""
+            raise Game24Error(f"{self.stopped}{kept}")
+
+    def raise_if_incomplete(self, written: Path) -> None:
+        self.raise_if_stopped(written)
+        if errors := self.errors:
+            raise Game24Error(
+                f"{len(errors)} puzzles are missing because a request failed ({errors[0]}). The "
+                f"others are in {written}, and the same command asks again for just those"
+            )
 
 
-def usage_fields(usage: Usage, teacher: Teacher) -> Row:
-    return {"usage": asdict(usage) | {"cost": usage.cost(teacher.known_price)}}
+def sampling_job(puzzle: Puzzle, method: str, request: Request) -> Job:
+    """A job of one request, with a response for each sample."""
 
-
-def run_jobs(
-    teacher: Teacher,
-    folder: Path,
-    jobs: Sequence[Row],
-    work: Callable[[Client, Row], Awaitable[list[Row]]],
-) -> TeacherRun:
-    """Each job is the opening of its log rows. One whose request fails gets an `error` row."""
-
-    async def run_all() -> TeacherRun:
-        client = Client(teacher, folder)
-        # Bounding the open jobs too makes them finish in turn, and not all at the very end.
-        open_jobs = asyncio.Semaphore(teacher.concurrency)
-
-        async def run_one(job: Row) -> list[Row]:
-            async with open_jobs:
-                try:
-                    rows = await work(client, job)
-                except RequestFailed as error:
-                    rows = [{"response": None, "error": str(error)}]
-            progress.set_postfix_str(client.used.describe(teacher.known_price), refresh=False)
-            progress.update()
-            opening = {"format_version": LOG_VERSION, "model": teacher.model, **job}
-            return [opening | row for row in rows]
-
+    async def work(client: Client, blank: Response) -> list[Response]:
+        failed = []
+        if "temperature" in request.options:
+            temperature = {"temperature": request.options["temperature"]}
+            blank = replace(blank, settings={**blank.settings, **temperature})
         try:
-            results = await gather(*map(run_one, jobs))
-        finally:
-            await client.close()
-        return TeacherRun([row for rows in results for row in rows], client.used)
+            await client.sample(request)
+        except (RequestFailed, Game24Error) as error:
+            failed = [replace(blank, error=str(error))]
+        paid = [
+            replace(
+                blank,
+                text=sample.text,
+                reasoning=sample.reasoning,
+                finish=sample.finish,
+                usage=sample.usage,
+            )
+            for sample in client.stored(request)
+        ]
+        return paid + failed
 
-    with tqdm(total=len(jobs), desc=teacher.model, unit="puzzle", disable=None) as progress:
-        return asyncio.run(run_all())
+    return Job(puzzle, method, work)
+
+
+async def _run(client: Client, jobs: Sequence[Job], progress: "tqdm[None]") -> ServedRun:
+    model, price = client.model, client.model.known_price
+    settings = {name: value for name, value in model.identity.items() if name != "model"}
+    # Bounding the open jobs too makes them finish in turn, and not all at the very end.
+    open_jobs = asyncio.Semaphore(model.concurrency)
+
+    async def run_one(job: Job) -> list[Response]:
+        blank = Response(job.puzzle, None, model=model.model, method=job.method, settings=settings)
+        async with open_jobs:
+            try:
+                responses = await job.work(client, blank)
+            except (RequestFailed, Game24Error) as error:
+                responses = [replace(blank, error=str(error))]
+        progress.set_postfix_str(client.used.describe(price), refresh=False)
+        progress.update()
+        return [replace(one, cost=one.usage and one.usage.cost(price)) for one in responses]
+
+    try:
+        by_job = await asyncio.gather(*map(run_one, jobs))
+    finally:
+        await client.close()
+    return ServedRun(by_job, client.used, frozenset(client.refused_settings), client.stopped)
+
+
+def run_jobs(model: ServedModel, folder: Path, jobs: Sequence[Job]) -> ServedRun:
+    """A job whose request fails gets a response with an `error`, as do those that a stop cuts off.
+
+    They run on a thread of their own, so a caller may be inside an event loop, and Ctrl-C
+    abandons no request in flight.
+    """
+    client, loop, ended = Client(model, folder), asyncio.new_event_loop(), Future[ServedRun]()
+
+    def run() -> None:
+        try:
+            with tqdm(total=len(jobs), desc=model.model, unit="puzzle", disable=None) as progress:
+                ended.set_result(loop.run_until_complete(_run(client, jobs, progress)))
+        except BaseException as error:
+            ended.set_exception(error)
+
+    thread = Thread(target=run, daemon=True)
+    try:
+        thread.start()
+        return ended.result()
+    except KeyboardInterrupt:
+        print("Storing the replies in flight. Ctrl-C again abandons them.", file=sys.stderr)
+        cause = Game24Error("interrupted. Every reply is stored, and the same command goes on")
+        loop.call_soon_threadsafe(client.stop, cause)
+        return ended.result()
+    finally:
+        if ended.done():
+            thread.join()
+            loop.close()

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checker import Game24Error
+from game24_records.responses import CUT_OFF, FAILED_FINISHES
 from game24_records.usage import Usage
 
 JOURNAL_FILE = "replies.journal"
-CUT_OFF = "length"
-FAILED_FINISHES = ("error", "insufficient_system_resource")
 _FORMAT_VERSION = 2
 
 

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
-from checker.puzzle import TARGET, Hand
-from checker.solver import OPERATORS, calculate
+from checker.games.game24 import HIGHEST_UNRANKED, TARGET
+from checker.moves import calculate, moves
+from checker.steps.dead_ends import NO
+
+Hand = tuple[int, ...]
 
 LETTERS = "abcd"
 UNKNOWN = "n"
@@ -21,7 +24,6 @@ _FORMS = (
     *("(n*q)+p", "(n*q)-p", "(n*p)+q", "(n*p)-q", "(n*p)/q", "(n/p)*q"),
     *("(n/q)+p", "(n/p)+q", "(n/p)-q", "(n+p)/q", "(n-p)/q", "(n+q)/p", "(n-q)/p"),
 )
-_HIGHEST_NUMBER = 15
 _PRIMES = (2, 3, 5, 7, 11, 13)
 
 
@@ -68,19 +70,19 @@ def _step(left: int, operator: str, right: int) -> Step | None:
 
 
 def _steps(first: int, second: int) -> list[Step]:
-    low, high = sorted((first, second))
-    return [step for operator in OPERATORS if (step := _step(high, operator, low))]
+    made = ((int(m.left), m.operator, int(m.right)) for m in moves((first, second)))
+    return [step for operation in made if (step := _step(*operation))]
 
 
 @cache
 def _pair_results() -> list[int]:
-    pairs = product(range(1, _HIGHEST_NUMBER + 1), repeat=2)
+    pairs = product(range(1, HIGHEST_UNRANKED + 1), repeat=2)
     return sorted({step.result for pair in pairs for step in _steps(*pair)})
 
 
 def _found_by_dividing_first(step: Step) -> bool:
     """A prime that divides a product divides one of its factors, as another pair will show."""
-    only_a_product = step.left > 2 * _HIGHEST_NUMBER
+    only_a_product = step.left > 2 * HIGHEST_UNRANKED
     return step.operator == "/" and only_a_product and step.right in _PRIMES
 
 
@@ -116,7 +118,7 @@ def _branch(hand: Hand, pair: str) -> Branch:
             answer = ending.expression.replace(UNKNOWN, f"({first.formula})")
             lines += [f"{first}: {ending.expression}", str(ending.second), str(ending.last)]
             return Branch((low, high), "\n".join([*lines, f"Answer: {answer}"]), solved=True)
-        lines.append(f"{first}: no")
+        lines.append(f"{first}: {NO}")
     return Branch((low, high), "\n".join(lines))
 
 

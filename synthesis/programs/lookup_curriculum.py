@@ -5,14 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from checker.errors import Game24Error
-from checker.games.game24 import rank_of
-from checker.games.prompts import INPUT_LINE, fill, prompt, worked_solution
-from checker.puzzle import Hand, format_hand, parse_hand
+from checker import Game24Error, Puzzle, rank_of
+from checker.games import GAME24, Game
+from checker.games.game24 import TARGET
+from checker.games.prompts import worked_solution
 from game24_records.examples import Example
-from synthesis.programs.lookup import search, search_trace
-
-DEFAULT_ROWS = 1400
+from synthesis.programs.lookup import Hand, search, search_trace
 
 _BATCH = 2
 _SHUFFLED_SHARE = 0.6
@@ -36,22 +34,22 @@ _STAGES = (
 )
 
 
-def whole_example(puzzle: str) -> Example | None:
+def whole_example(puzzle: Puzzle) -> Example | None:
     """The search under the benchmark's prompt, if it succeeds."""
-    trace = search_trace(parse_hand(puzzle))
-    return Example(prompt(puzzle), trace, puzzle) if trace else None
+    trace = search_trace(puzzle.numbers)
+    return Example(GAME24.prompt(puzzle), trace, puzzle) if trace else None
 
 
-def _weights(puzzles: list[str]) -> list[float]:
+def _weights(puzzles: list[Puzzle]) -> list[float]:
     return [1 if rank_of(puzzle) else _UNRANKED_WEIGHT for puzzle in puzzles]
 
 
 class _Sampler:
     """Draws hands, and prefers those whose searches hold what has been practised least."""
 
-    def __init__(self, puzzles: Iterable[str], rng: random.Random) -> None:
+    def __init__(self, puzzles: Iterable[Puzzle], rng: random.Random) -> None:
         self._rng = rng
-        self._puzzles = [puzzle for puzzle in puzzles if search(parse_hand(puzzle))]
+        self._puzzles = [puzzle for puzzle in puzzles if search(puzzle.numbers)]
         if not self._puzzles:
             raise Game24Error("no puzzle is left to train on")
         self._weights = _weights(self._puzzles)
@@ -68,7 +66,7 @@ class _Sampler:
     def draw(self, most_branches: int) -> Hand:
         rng = self._rng
         shuffled = rng.random() < _SHUFFLED_SHARE
-        hands = [parse_hand(p) for p in rng.choices(self._puzzles, self._weights, k=_CANDIDATES)]
+        hands = [p.numbers for p in rng.choices(self._puzzles, self._weights, k=_CANDIDATES)]
         if shuffled:
             hands = [tuple(rng.sample(hand, len(hand))) for hand in hands]
         short = [hand for hand in hands if len(search(hand)) <= most_branches]
@@ -89,11 +87,11 @@ def _schedule(rows: int, rng: random.Random) -> Iterator[tuple[_Stage, bool]]:
         yield stage, prompted
 
 
-def _example(puzzle: str, trace: str, *, prompted: bool) -> Example:
-    return Example(prompt(puzzle) if prompted else fill(INPUT_LINE, puzzle), trace, puzzle)
+def _example(game: Game, puzzle: Puzzle, trace: str, *, prompted: bool) -> Example:
+    return Example(game.prompt(puzzle) if prompted else game.input_line(puzzle), trace, puzzle)
 
 
-def search_examples(puzzles: Iterable[str], *, rows: int, seed: int) -> list[Example]:
+def search_examples(puzzles: Iterable[Puzzle], *, rows: int, seed: int) -> list[Example]:
     """Short searches first, then any, and more and more of them under the full prompt."""
     rng = random.Random(seed)
     sampler = _Sampler(puzzles, rng)
@@ -102,18 +100,18 @@ def search_examples(puzzles: Iterable[str], *, rows: int, seed: int) -> list[Exa
         hand = sampler.draw(stage.most_branches)
         trace = search_trace(hand)
         assert trace is not None
-        examples.append(_example(format_hand(hand), trace, prompted=prompted))
+        examples.append(_example(GAME24, Puzzle(hand, TARGET), trace, prompted=prompted))
     return examples
 
 
-def solution_examples(puzzles: list[str], *, rows: int, seed: int) -> list[Example]:
-    """The control: three right steps and the answer, with no search.
+def solution_examples(game: Game, puzzles: list[Puzzle], *, rows: int, seed: int) -> list[Example]:
+    """The control: right steps and the answer, with no search.
 
     It meets the full prompt as early as the search does, or it would fail for that reason alone.
     """
     rng = random.Random(seed)
     drawn = rng.choices(puzzles, _weights(puzzles), k=rows)
     return [
-        _example(puzzle, worked_solution(puzzle), prompted=prompted)
+        _example(game, puzzle, worked_solution(puzzle), prompted=prompted)
         for puzzle, (_, prompted) in zip(drawn, _schedule(rows, rng), strict=True)
     ]

@@ -1,14 +1,20 @@
-"""Multi-step ToT over many puzzles, on a teacher."""
+"""Multi-step ToT over many puzzles, on a served model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from game24_records.folders import claim, write_json_lines
+from checker import Puzzle
+from checker.games import Game, game_of
+from checker.puzzle import PuzzleLike
+from game24_records.files import PathLike
+from game24_records.folders import claim
+from game24_records.logs import extend_log
+from game24_records.responses import CUT_OFF, Response
 from synthesis.api.client import Client
-from synthesis.api.jobs import Row, TeacherRun, run_jobs, usage_fields
-from synthesis.api.served_model import Teacher
+from synthesis.api.jobs import Job, ServedRun, run_jobs
+from synthesis.api.served_model import ServedModel
 from synthesis.tot.assisted import assisted, flatten
 from synthesis.tot.model import ModelThinker
 from synthesis.tot.search import Search
@@ -29,42 +35,46 @@ class Plan:
         return f"tot_{self.strategy}_b{self.breadth}{samples}"
 
 
-def search_puzzles(
-    teacher: Teacher,
-    folder: Path,
-    puzzles: list[str],
-    plans: Sequence[Plan],
-    *,
-    flat: bool = False,
-) -> TeacherRun:
+def search_job(game: Game, puzzle: Puzzle, plan: Plan, *, flat: bool = False) -> Job:
     """With `flat`, the response of a solved assisted search holds its dead ends too."""
-    by_method = {plan.method: plan for plan in plans}
 
-    async def work(client: Client, job: Row) -> list[Row]:
-        plan = by_method[job["method"]]
-        thinker = ModelThinker(client, plan.value_samples)
-        search = Search(job["puzzle"], thinker, thinker, plan.breadth)
+    async def work(client: Client, blank: Response) -> list[Response]:
+        thinker = ModelThinker(client, game, plan.value_samples)
+        search = Search(puzzle, thinker, thinker, plan.breadth)
         finalists = await _STRATEGIES[plan.strategy](search)
         best, root = finalists[0], search.root
-        return [
-            {
-                "response": flatten(root, best) if flat and best is not root else best.text,
-                "finalists": [node.text for node in finalists],
-                "nodes": root.size,
-                **usage_fields(thinker.used, teacher),
-                "tree": root.as_dict()["children"],
-            }
-        ]
+        searched = replace(
+            blank,
+            text=flatten(best) if flat and best is not root else best.text,
+            assisted=plan.strategy == "assisted",
+            usage=thinker.used,
+            finalists=tuple(node.text for node in finalists),
+            nodes=root.size,
+            tree=root.record().children,
+        )
+        # A search that failed after a reply was cut off might have succeeded with more room.
+        hampered = thinker.cut_off and not searched.verdict().solved
+        return [replace(searched, finish=CUT_OFF if hampered else "stop")]
 
-    jobs = [{"puzzle": puzzle, "method": method} for method in by_method for puzzle in puzzles]
-    return run_jobs(teacher, folder, jobs, work)
+    return Job(puzzle, plan.method, work)
 
 
-def run_tot(teacher: Teacher, out: Path, puzzles: list[str], plans: Sequence[Plan]) -> TeacherRun:
-    """Write `out/<method>.jsonl` for each plan. Plans share stored replies, so a sweep is cheap."""
-    with claim(out, {"command": "tot", **teacher.identity}):
-        run = search_puzzles(teacher, out, puzzles, plans)
-        for plan in plans:
-            rows = (row for row in run.rows if row["method"] == plan.method)
-            write_json_lines(out / f"{plan.method}.jsonl", rows)
+def run_tot(
+    teacher: ServedModel,
+    out: PathLike,
+    puzzles: Iterable[PuzzleLike],
+    plans: Sequence[Plan],
+    *,
+    game: Game | None = None,
+) -> ServedRun:
+    """Add to `out/<method>.jsonl` for each plan. Plans share replies, so a sweep is cheap."""
+    folder, chosen = Path(out), list(dict.fromkeys(map(Puzzle.parse, puzzles)))
+    teacher, game = teacher.as_begun_in(folder), game_of(chosen, game)
+    with claim(folder, {"command": "tot", **teacher.identity}):
+        jobs = [search_job(game, p, plan) for plan in dict.fromkeys(plans) for p in chosen]
+        run = run_jobs(teacher, folder, jobs)
+        for method in {plan.method for plan in plans}:
+            responses = [response for response in run.responses if response.method == method]
+            extend_log(folder / f"{method}.jsonl", responses)
+    run.raise_if_stopped(folder)
     return run

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
-from checker import check
-from checker.puzzle import HAND_SIZE, format_hand, identity
+from checker import Puzzle, check
+from checker.games.prompts import answer_line
+from checker.puzzle import PuzzleLike
 from checker.reading.spelling import normalise
 from checker.steps.step import read_steps
 from synthesis.api.concurrency import gather
-from synthesis.tot.tree import Evaluator, Node, Proposer
+from synthesis.tot.tree import Evaluator, Node, Proposer, exactly
 
-LEVELS = HAND_SIZE - 1
 WORTH_VISITING = 1.0  # one "likely"
 
 
@@ -19,7 +19,7 @@ WORTH_VISITING = 1.0  # one "likely"
 class Search:
     """One puzzle's search. Each strategy returns its last paths, the best first."""
 
-    puzzle: str
+    puzzle: PuzzleLike
     proposer: Proposer
     evaluator: Evaluator
     breadth: int = 5
@@ -27,24 +27,29 @@ class Search:
     _values: dict[str, Awaitable[float]] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.root = Node(self.puzzle, identity(self.puzzle), kept=True)
+        puzzle = Puzzle.parse(self.puzzle)
+        self.root = Node(puzzle, tuple(exactly(puzzle.identity.numbers)), kept=True)
+
+    @property
+    def _levels(self) -> int:
+        return self.root.puzzle.size - 1
 
     async def _expand(self, node: Node) -> list[Node]:
         """A step with no `left:` names no state to go on from, so it is passed over."""
         states = {
-            step.text: format_hand(number.text for number in sorted(step.left))
+            step.text: step.left
             for step in read_steps(normalise(await self.proposer.propose(node)))
             if step.left
         }
         return [node.add(line, state) for line, state in states.items()]
 
     async def _answer(self, node: Node) -> list[Node]:
-        """As in Yao et al.'s search, a path that is not at 24 takes one more step instead."""
+        """As in Yao et al.'s search, a path that is not at the target takes one more step."""
         if not node.at_target:
             return await self._expand(node)
         # Only the reading is used here. The verdict would be help that the method does not have.
-        expression = check(self.puzzle, await self.proposer.answer(node)).answer
-        return [node.add(f"Answer: {expression} = 24", "")] if expression else []
+        expression = check(node.puzzle, await self.proposer.answer(node)).answer
+        return [node.add(answer_line(expression, node.puzzle.target))] if expression else []
 
     async def ranked(self, nodes: list[Node]) -> list[Node]:
         """The nodes by falling value. Equal states are rated once."""
@@ -62,7 +67,7 @@ class Search:
 
     async def breadth_first(self) -> list[Node]:
         frontier = [self.root]
-        for grow in [self._expand] * LEVELS + [self._answer]:
+        for grow in [self._expand] * self._levels + [self._answer]:
             children = [child for some in await gather(*map(grow, frontier)) for child in some]
             if not children:
                 break
@@ -78,10 +83,10 @@ class Search:
         """The first answer below a node, trying its `breadth` best children that have a chance."""
         node.kept = True
         depth = len(node.path)
-        if depth > LEVELS:
+        if depth > self._levels:
             return node
-        children = await (self._answer if depth == LEVELS else self._expand)(node)
-        if depth == LEVELS - 1:
+        children = await (self._answer if depth == self._levels else self._expand)(node)
+        if depth == self._levels - 1:
             children = [child for child in children if child.at_target]
         for child in (await self.ranked(children))[: self.breadth]:
             promising = child.value is None or child.value >= WORTH_VISITING

@@ -1,30 +1,49 @@
 """A search tree, and the two interfaces that grow it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
-from checker.puzzle import TARGET
+from checker import Puzzle
+from checker.moves import Number
+from checker.puzzle import format_numbers
+from checker.steps.step import Written
+from game24_records.responses import TreeNode
+
+
+def exactly(numbers: Iterable[Number]) -> list[Written]:
+    return [Written(number, 0, str(number)) for number in numbers]
 
 
 @dataclass(eq=False)
 class Node:
-    """`line` is a step or the answer. `state` is the sorted numbers left, "" after an answer."""
+    """`line` is a step or the answer. `numbers` are those left, sorted: none after an answer."""
 
-    puzzle: str
-    state: str
+    puzzle: Puzzle
+    numbers: tuple[Written, ...]
     line: str = ""
     parent: "Node | None" = None
     value: float | None = None
     kept: bool = False
     children: list["Node"] = field(default_factory=list)
 
-    def add(self, line: str, state: str) -> "Node":
-        self.children.append(Node(self.puzzle, state, line, self))
+    def add(self, line: str, numbers: Iterable[Written] = ()) -> "Node":
+        self.children.append(Node(self.puzzle, tuple(sorted(numbers)), line, self))
         return self.children[-1]
 
     @property
+    def state(self) -> str:
+        """The numbers as they were written, for a prompt."""
+        return format_numbers(number.text for number in self.numbers)
+
+    @property
+    def lineage(self) -> list["Node"]:
+        """From the root down to this node."""
+        return [*self.parent.lineage, self] if self.parent else [self]
+
+    @property
     def path(self) -> list[str]:
-        return [*self.parent.path, self.line] if self.parent else []
+        return [node.line for node in self.lineage[1:]]
 
     @property
     def text(self) -> str:
@@ -32,16 +51,15 @@ class Node:
 
     @property
     def at_target(self) -> bool:
-        return self.state == str(TARGET)
+        return [number.value for number in self.numbers] == [self.puzzle.target]
 
     @property
     def size(self) -> int:
         """How many nodes were proposed below this one."""
         return sum(1 + child.size for child in self.children)
 
-    def as_dict(self) -> dict[str, Any]:
-        children = [child.as_dict() for child in self.children]
-        return {"line": self.line, "value": self.value, "kept": self.kept, "children": children}
+    def record(self) -> TreeNode:
+        return TreeNode(self.line, self.value, self.kept, tuple(map(Node.record, self.children)))
 
 
 class Proposer(Protocol):
@@ -49,7 +67,7 @@ class Proposer(Protocol):
         """Text that lists next steps from the node's state. It may be chatty."""
 
     async def answer(self, node: Node) -> str:
-        """Text that gives the expression for a path that reached 24."""
+        """Text that gives the expression for a path that reached the target."""
 
 
 class Evaluator(Protocol):

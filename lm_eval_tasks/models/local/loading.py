@@ -6,7 +6,7 @@ from typing import Any
 from transformers import AutoConfig
 
 from checker import Game24Error
-from game24_records.folders import read_json
+from game24_records.files import read_json
 from lm_eval_tasks.models.local.hardware import (
     has_fast_bfloat16,
     has_gpu,
