@@ -21,7 +21,7 @@ from trl_recipes.training import for_this_machine, parse_recipe, train
 def _settings(command: str, recipe: dict[str, Any], data: DataSource) -> dict[str, Any]:
     """What identifies a run. Whatever is wrong with the inputs comes out here, before any work."""
     settings = {"command": command, **data.settings(), **{f"recipe.{k}": recipe[k] for k in recipe}}
-    require_model(recipe["model_name_or_path"])
+    require_model({"pretrained": recipe["model_name_or_path"]})
     parse_recipe(for_this_machine(recipe))
     return settings
 

@@ -121,7 +121,7 @@ def evaluate(model: str, out: Path, scoring: Scoring) -> None:
         "prompts": fingerprint(documents),
     }
     if scoring.backend is None:
-        require_model(arguments["pretrained"])
+        require_model(arguments)
     with claim(out, {"command": "eval", "model": model, **settings}):
         if (out / "results").exists():
             return

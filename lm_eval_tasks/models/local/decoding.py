@@ -1,18 +1,29 @@
-"""Generate for many prompts at once: the shared prefix runs once, and finished rows leave."""
+"""Generate for many prompts at once. The shared prefix runs once, and each step is kept full.
 
+A step feeds the model a flat list of tokens: the newest of each running row, the prompts of rows
+that take the places of finished ones, and, when few rows are left, guesses at what comes next.
+"""
+
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from os.path import commonprefix
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from lm_eval_tasks.models.local.kv_cache import ATTENTION, GROWTH, SharedPrefixCache
+from lm_eval_tasks.models.local.hardware import spare_bytes
+from lm_eval_tasks.models.local.kv_cache import ATTENTION, PAGE, SharedPrefixCache, page_bytes
 
-_MOST_ROWS = 128
-_CPU_SLOTS = 8192  # more is faster, but would take more memory than a stock batch of 8
-_PREFILL_TOKENS = 512
+_STEP_TOKENS = 128
+# Below this many tokens, most of a step's time is fixed, so a wrong guess costs little.
+_CHEAP_TOKENS = 32
+_LONGEST_GUESS = 6
+
+Draft = tuple[int, list[int]]  # a prompt's index, and the tokens that follow it so far
+Chooser = Callable[[Tensor, list[Draft]], Tensor]
 
 
 @dataclass
@@ -20,19 +31,27 @@ class _Row:
     index: int
     prompt: list[int]  # without the shared prefix
     generated: list[int] = field(default_factory=list)
+    pages: list[int] = field(default_factory=list)
+    cached: int = 0  # how many of its tokens the pages hold
 
     def __len__(self) -> int:
         return len(self.prompt) + len(self.generated)
 
+    def unread(self) -> list[int]:
+        return self.prompt[self.cached :] + self.generated[max(0, self.cached - len(self.prompt)) :]
 
-def _cache_slots(model: Any) -> int:
-    """How many tokens' keys and values may be held at once."""
-    if model.device.type != "cuda":
-        return _CPU_SLOTS
-    config = model.config
-    width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-    values = 2 * config.num_hidden_layers * config.num_key_value_heads * width
-    return int(torch.cuda.mem_get_info(model.device)[0] // 2 // (values * model.dtype.itemsize))
+
+def _pages_for(tokens: int) -> int:
+    return -(-tokens // PAGE)
+
+
+def _guess(tokens: list[int], count: int) -> list[int]:
+    """What followed the last few tokens when they last occurred, as traces repeat themselves."""
+    text = "".join(map(chr, tokens)) if count > 0 else ""  # a string can be searched quickly
+    for length in (8, 4, 2):
+        if (start := text.rfind(text[-length:], 0, -1)) >= 0:
+            return tokens[start + length : start + length + count]
+    return []
 
 
 class _Decoder:
@@ -41,97 +60,105 @@ class _Decoder:
         model: Any,
         prompts: list[list[int]],
         budget: int,
-        choose: Callable[[Tensor], Tensor],
-        stopped: Callable[[list[int]], bool],
+        choose: Chooser,
+        stopped: Callable[[Draft], bool],
     ) -> None:
         self._model, self._budget, self._choose, self._stopped = model, budget, choose, stopped
         self._prefix = list(commonprefix([prompt[:-1] for prompt in prompts]))
-        self._waiting = [_Row(i, prompt[len(self._prefix) :]) for i, prompt in enumerate(prompts)]
-        # One row must fit whatever the limit, and all rows at their longest need no more.
-        full_row = max(map(len, self._waiting)) + budget + GROWTH
-        self._slots = min(max(_cache_slots(model), full_row), full_row * len(prompts))
-        self._cache = SharedPrefixCache(model.config.num_hidden_layers, self._slots)
+        self._waiting = deque(_Row(i, p[len(self._prefix) :]) for i, p in enumerate(prompts))
+        self._running: list[_Row] = []
+        # One row must fit whatever the limit, and a full step of the longest needs no more.
+        full_row = _pages_for(max(map(len, self._waiting)) + budget) + 1
+        pages = max(spare_bytes(model.device) // page_bytes(model), full_row)
+        most_rows = min(len(prompts), _STEP_TOKENS)
+        self._cache = SharedPrefixCache(model, min(pages, full_row * most_rows))
 
     def run(self) -> Iterator[_Row]:
         if self._prefix:
-            self._forward([self._prefix], torch.arange(len(self._prefix))[None])
-        while self._waiting:
-            yield from self._decode(self._next_rows())
+            self._forward(self._prefix, list(range(len(self._prefix))), [0])
+        while self._running or self._waiting:
+            yield from self._step(self._schedule())
 
-    def _forward(self, tokens: list[list[int]], positions: Tensor) -> Tensor:
+    def _forward(self, tokens: list[int], positions: list[int], wanted: list[int]) -> Tensor:
         device = self._model.device
         logits: Tensor = self._model(
-            input_ids=torch.tensor(tokens, device=device),
-            position_ids=positions.to(device),
+            input_ids=torch.tensor([tokens], device=device),
+            position_ids=torch.tensor([positions], device=device),
             shared_cache=self._cache,
             use_cache=False,
-            logits_to_keep=1,
+            logits_to_keep=torch.tensor(wanted, device=device),
         ).logits
-        return logits[:, -1]
+        return logits[0]
 
-    def _extend(self, rows: list[_Row], tokens: list[list[int]], *, ahead: int = 0) -> Tensor:
-        """Feed each row's `tokens`, which end `ahead` tokens before the row does."""
-        count = len(tokens[0])
-        ends = torch.tensor([len(self._prefix) + len(row) - ahead for row in rows])
-        self._cache.advance(count)
-        return self._forward(tokens, (ends[:, None] + torch.arange(-count, 0)).clamp(min=0))
+    def _reserve(self, row: _Row, tokens: int) -> bool:
+        """Give a row the pages for this many tokens, if there are enough."""
+        missing = _pages_for(tokens) - len(row.pages)
+        if missing > len(self._cache.free):
+            return False
+        row.pages += [self._cache.take_page() for _ in range(missing)]
+        return True
 
-    def _next_rows(self) -> list[_Row]:
-        """The shortest waiting rows, as many as have room to grow."""
-        self._waiting.sort(key=len)
-        count = 1
-        while count < min(len(self._waiting), _MOST_ROWS):
-            length = len(self._waiting[count])
-            too_unlike = length > 2 * len(self._waiting[0]) + 2 * GROWTH
-            growth = min(length // 2 + 3 * GROWTH, self._budget)
-            if too_unlike or (count + 1) * (length + growth + GROWTH) > self._slots:
+    def _release(self, row: _Row) -> None:
+        self._cache.free += row.pages
+        row.pages, row.cached = [], 0
+
+    def _schedule(self) -> list[list[int]]:
+        """Settle which rows run, and return each one's guesses."""
+        while not all(self._reserve(row, len(row)) for row in self._running):
+            # The newest row has the least to read again when its turn comes.
+            self._waiting.appendleft(self._running.pop())
+            self._release(self._waiting[0])
+        load = sum(len(row) - row.cached for row in self._running)
+        while self._waiting and load < _STEP_TOKENS:
+            row = self._waiting[0]
+            if _pages_for(len(row)) + len(self._running) > len(self._cache.free):
+                break  # each running row must have room to grow
+            self._reserve(row, len(row))
+            self._running.append(self._waiting.popleft())
+            load += len(row)
+        most = min((_CHEAP_TOKENS - load) // len(self._running), _LONGEST_GUESS)
+        guesses = []
+        for row in self._running:
+            guess = _guess(row.generated, min(most, self._budget - len(row.generated) - 1))
+            guesses.append(guess if self._reserve(row, len(row) + len(guess)) else [])
+        return guesses
+
+    def _step(self, guesses: list[list[int]]) -> Iterator[_Row]:
+        tokens: list[int] = []
+        places: list[tuple[list[int], int]] = []
+        wanted: list[int] = []
+        drafts: list[Draft] = []
+        for row, guess in zip(self._running, guesses, strict=True):
+            # Only the newest row can be cut short here. It reads on in the next step.
+            unread = row.unread()[: _STEP_TOKENS - len(tokens)]
+            tokens += unread + guess
+            places += [(row.pages, row.cached + n) for n in range(len(unread) + len(guess))]
+            row.cached += len(unread)
+            wanted += range(len(tokens) - len(guess) - 1, len(tokens))
+            so_far = accumulate(([token] for token in guess), initial=row.generated)
+            drafts += [(row.index, generated) for generated in so_far]
+        self._cache.plan(places)
+        logits = self._forward(tokens, [len(self._prefix) + at for _, at in places], wanted)
+        chosen = iter(self._choose(logits, drafts).tolist())
+        rows, self._running = self._running, []
+        for row, guess in zip(rows, guesses, strict=True):
+            own = [next(chosen) for _ in range(len(guess) + 1)]
+            if row.cached == len(row) and self._extend(row, own, guess):
+                self._release(row)
+                yield row
+            else:
+                self._running.append(row)
+
+    def _extend(self, row: _Row, chosen: list[int], guess: list[int]) -> bool:
+        """Take the model's choices as far as the guesses held. Says whether the row has ended."""
+        for token, guessed in zip(chosen, [*guess, None], strict=True):
+            row.generated.append(token)
+            if len(row.generated) >= self._budget or self._stopped((row.index, row.generated)):
+                return True
+            if token != guessed:
                 break
-            count += 1
-        rows, self._waiting = self._waiting[:count], self._waiting[count:]
-        return rows
-
-    def _prefill(self, rows: list[_Row]) -> Tensor:
-        longest = max(map(len, rows))
-        padding = [longest - len(row) for row in rows]
-        self._cache.start_rows(torch.tensor(padding, device=self._model.device))
-        padded = [[0] * n + r.prompt + r.generated for n, r in zip(padding, rows, strict=True)]
-        width = max(1, _PREFILL_TOKENS // len(rows))
-        for start in range(0, longest, width):
-            chunk = [tokens[start : start + width] for tokens in padded]
-            logits = self._extend(rows, chunk, ahead=max(0, longest - start - width))
-        return logits
-
-    def _decode(self, rows: list[_Row]) -> Iterator[_Row]:
-        started = len(rows)
-        logits = self._prefill(rows)
-        while True:
-            live = []
-            for index, token in enumerate(self._choose(logits).tolist()):
-                generated = rows[index].generated
-                generated.append(token)
-                if len(generated) >= self._budget or self._stopped(generated):
-                    yield rows[index]
-                else:
-                    live.append(index)
-            # Rows that outgrow the cache wait their turn. So do a few stragglers, which cost
-            # less to read again later, together, than to finish in a nearly empty batch.
-            room = self._slots // (self._cache.length + GROWTH)
-            if self._waiting and len(live) * 8 < started and len(self._waiting[0]) < GROWTH:
-                room = 0
-            self._waiting += [rows[index] for index in live[room:]]
-            if not (live := live[:room]):
-                return
-            if len(live) < len(rows):
-                order = _with_fewest_moves(live)
-                self._cache.keep(order)
-                rows = [rows[index] for index in order]
-            logits = self._extend(rows, [row.generated[-1:] for row in rows])
-
-
-def _with_fewest_moves(live: list[int]) -> list[int]:
-    """Order live rows so that the last fill the gaps and the others stay put."""
-    staying, spare = set(live), [index for index in live if index >= len(live)]
-    return [index if index in staying else spare.pop() for index in range(len(live))]
+            row.cached += 1
+        return False
 
 
 @torch.inference_mode()
@@ -140,9 +167,9 @@ def generate(
     prompts: list[list[int]],
     *,
     budget: int,
-    choose: Callable[[Tensor], Tensor],
-    stopped: Callable[[list[int]], bool],
-) -> Iterator[tuple[int, list[int]]]:
+    choose: Chooser,
+    stopped: Callable[[Draft], bool],
+) -> Iterator[Draft]:
     """Yield each prompt's index and new tokens as it finishes. `choose` maps logits to tokens."""
     previous = model.config._attn_implementation
     model.set_attn_implementation(ATTENTION)

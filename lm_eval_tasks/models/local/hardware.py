@@ -5,6 +5,7 @@ import mmap
 import os
 import platform
 
+import psutil
 import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -22,6 +23,13 @@ def has_fast_bfloat16(*, on_cpu: bool) -> bool:
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
+def spare_bytes(device: torch.device) -> int:
+    """The memory that a cache may take: half of what is free on a GPU, or else a quarter."""
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0] // 2
+    return int(psutil.virtual_memory().available) // 4
+
+
 def has_packed_products(dtype: torch.dtype) -> bool:
     """Whether oneDNN has fast CPU kernels for weights that are laid out in advance."""
     if not torch.backends.mkldnn.is_available():
@@ -37,7 +45,7 @@ def keep_few_kernels() -> None:
     They read these limits when they are first used.
     """
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "64")
+        os.environ.setdefault(cache, "256")
 
 
 def discard_pages(tensor: torch.Tensor) -> None:

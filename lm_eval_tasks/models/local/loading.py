@@ -5,8 +5,8 @@ from typing import Any
 
 from transformers import AutoConfig
 
-from checker import Game24Error
 from game24_records.folders import read_json
+from lm_eval_tasks.models.local.contents import looking_up
 from lm_eval_tasks.models.local.hardware import (
     has_fast_bfloat16,
     has_gpu,
@@ -15,6 +15,8 @@ from lm_eval_tasks.models.local.hardware import (
 )
 from lm_eval_tasks.models.local.model import FastLM
 from lm_eval_tasks.models.local.packed_weights import pack_weights
+
+_LOOK_UP = ("trust_remote_code", "subfolder", "gguf_file")
 
 
 def model_arguments(model: str) -> dict[str, Any]:
@@ -25,12 +27,15 @@ def model_arguments(model: str) -> dict[str, Any]:
     return {"pretrained": model}
 
 
-def require_model(name: str) -> None:
-    try:
-        AutoConfig.from_pretrained(name)
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise Game24Error(f"cannot load the model {name}: {cause}") from None
+def require_model(arguments: dict[str, Any]) -> None:
+    """Stop now if the model that lm-eval's `--model_args` name cannot be found."""
+    options = {key: arguments[key] for key in _LOOK_UP if key in arguments}
+    with looking_up(arguments["pretrained"], arguments):
+        AutoConfig.from_pretrained(
+            arguments["pretrained"],
+            revision=str(arguments.get("revision") or "main"),
+            **{"trust_remote_code": False} | options,
+        )
 
 
 def local_arguments(model: str, overrides: dict[str, Any]) -> dict[str, Any]:
@@ -40,14 +45,14 @@ def local_arguments(model: str, overrides: dict[str, Any]) -> dict[str, Any]:
     return model_arguments(model) | {"device": device, "dtype": dtype} | overrides
 
 
-def load_model(arguments: dict[str, Any]) -> FastLM:
+def load_model(arguments: dict[str, Any], *, journal: Path | None = None) -> FastLM:
     """`pretrained` may also be a model in memory, which is left as it is."""
     keep_freed_memory()
     keep_few_kernels()
     if not isinstance(arguments["pretrained"], str):
-        return FastLM(**arguments)
-    require_model(arguments["pretrained"])
-    loaded = FastLM(**arguments)
+        return FastLM(journal=journal, **arguments)
+    with looking_up(arguments["pretrained"], arguments):
+        loaded = FastLM(journal=journal, **arguments)
     if loaded.mixed_precision_dtype is None:  # autocast cannot convert a packed weight
         pack_weights(loaded.model)
     return loaded

@@ -19,10 +19,9 @@ _TYPICAL_ROWS = 32
 class _PackedLinear(nn.Module):
     def __init__(self, layer: nn.Linear, *, tied: bool) -> None:
         super().__init__()
-        self._weight, self._bias = layer.weight.data, layer.bias
-        # The embedding still reads a tied weight, and a second copy would save little time.
-        if not tied:
-            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, _TYPICAL_ROWS)
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, _TYPICAL_ROWS)
+        self._bias = layer.bias
+        if not tied:  # the embedding still reads a tied weight
             discard_pages(layer.weight)
 
     def forward(self, rows: Tensor) -> Tensor:
