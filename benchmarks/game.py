@@ -10,8 +10,7 @@ from pathlib import Path
 import checker
 from benchmarks import baselines
 from benchmarks.timing import Result, Setup, call, new_folder, process
-from checker.puzzle import parse_hand
-from checker.solver import moves, write_expression
+from checker.moves import moves, write_expression
 from tests.commands import read_lines, write_lines
 
 _DEGENERATE = (
@@ -30,7 +29,7 @@ _DEGENERATE = (
 
 def _attempt(puzzle: str, rng: random.Random) -> str:
     """Three legal steps at random, in the form that a model would write them."""
-    hand, path = parse_hand(puzzle), []
+    hand, path = checker.Puzzle.parse(puzzle).numbers, []
     for _ in range(3):
         path.append(rng.choice(list(moves(path[-1].remaining if path else hand))))
     return "\n".join(["Steps:", *map(str, path), f"Answer: {write_expression(hand, path)} = 24"])

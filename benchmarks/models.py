@@ -20,7 +20,10 @@ import sys; from pathlib import Path; from trl_recipes import recipes, training
 recipe = training.for_this_machine(recipes.load(sys.argv[1]))
 training.train(recipe, *map(Path, sys.argv[2:])).save_model()
 """
-_HAS_BF16 = "from lm_eval_tasks.models.local import hardware; print(hardware.has_fast_bfloat16(on_cpu=True))"
+_HAS_BF16 = """
+from lm_eval_tasks.models.local import hardware
+print(hardware.has_fast_bfloat16(on_cpu=True))
+"""
 
 
 def _scoring(setup: Setup, model: str, task: str, puzzles: str, limit: int, budget: int) -> Result:

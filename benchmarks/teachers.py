@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from benchmarks.timing import Result, Setup, Timing, call, new_folder, process
 from checker import select
-from synthesis.api.served_model import Teacher
+from synthesis.api.served_model import ServedModel
 from synthesis.collect import collect
-from synthesis.generated import generate_dataset
-from synthesis.programs.lookup_curriculum import DEFAULT_ROWS
+from synthesis.generated import PROGRAMS, generate_dataset
 from synthesis.tot.run import Plan, run_tot
 from tests.fake_teacher import serving
 
@@ -17,18 +16,18 @@ _LATENCY = 0.2
 
 
 def _concurrently(
-    setup: Setup, command: str, function: str, run: Callable[[Teacher, list[str]], object]
+    setup: Setup, command: str, function: str, run: Callable[[ServedModel, list[str]], object]
 ) -> Iterator[Result]:
     puzzles = select("train")[: 100 * setup.scale]
 
-    def as_process(teacher: Teacher) -> Timing:
+    def as_process(teacher: ServedModel) -> Timing:
         chosen = ("--puzzles", "train", "--limit", len(puzzles), "--out", new_folder())
         server = ("--base-url", teacher.url, "--concurrency", teacher.concurrency)
         return process(*command.split(), *chosen, *server)
 
     with serving() as server:
         server.latency = _LATENCY
-        teacher = Teacher(base_url=server.url)
+        teacher = ServedModel(base_url=server.url)
         ways = {command: as_process, function: lambda asked: call(run, asked, puzzles)}
         ours = [Result(f"`{n}`, {len(puzzles):,} puzzles", way(teacher)) for n, way in ways.items()]
         if setup.scale > 1:  # one request at a time would take hours
@@ -41,7 +40,7 @@ def _concurrently(
 
 
 def synthesize(setup: Setup) -> Iterator[Result]:
-    rows = DEFAULT_ROWS * setup.scale
+    rows = PROGRAMS["game24"]["search"].rows * setup.scale
     command = ("game24", "synthesize", "--rows", rows, "--out", new_folder())
     yield Result(f"`game24 synthesize`, {rows:,} rows", process(*command))
     timing = call(generate_dataset, new_folder(), rows=rows)

@@ -42,7 +42,7 @@ def _readings(text: str) -> Iterator[list[Puzzle]]:
         hand = [int(number) for number in re.findall(r"\d+", match["numbers"])]
         nearby = f"{before}\n{text[match.end() : match.end() + _NEARBY]}"
         named = [match["target"]] if match["target"] else _NAMED_TARGET.findall(nearby)
-        targets = set(map(int, named)) or {implied_target(len(hand))}
+        targets: set[int | None] = {*map(int, named)} or {implied_target(len(hand))}
         if readings := [puzzle for target in targets for puzzle in _puzzle(hand, target)]:
             yield readings
 

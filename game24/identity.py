@@ -33,7 +33,9 @@ def _recipe_settings(recipe: dict[str, Any], data: TrainingData) -> Settings:
     return {f"recipe.{key}": value for key, value in deciding.items()}
 
 
-def run_settings(command: str, recipe: dict[str, Any], data: TrainingData, *, chat: bool) -> Settings:
+def run_settings(
+    command: str, recipe: dict[str, Any], data: TrainingData, *, chat: bool
+) -> Settings:
     base = {"pretrained": recipe["model_name_or_path"], **base_arguments(recipe)}
     return {
         "command": command,

@@ -43,8 +43,12 @@ def _prepared(
         raise Game24Error("the data's rows are conversations, so --no-chat cannot apply")
     budget = scoring.max_tokens
     if budget is None and data.longest_response > RESPONSE_BUDGET:  # it learns to write that much
-        context = getattr(AutoConfig.from_pretrained(base, **arguments), "max_position_embeddings", 0)
-        budget = max(RESPONSE_BUDGET, min(data.longest_response * 5 // 4, context - _LONGEST_PROMPT))
+        context = getattr(
+            AutoConfig.from_pretrained(base, **arguments), "max_position_embeddings", 0
+        )
+        budget = max(
+            RESPONSE_BUDGET, min(data.longest_response * 5 // 4, context - _LONGEST_PROMPT)
+        )
     return replace(scoring, game=data.game, chat=chat, max_tokens=budget)
 
 
@@ -128,5 +132,7 @@ def tune(
         trained_on = data.write(folder / "data").train_puzzles
     trained_on |= lineage_of(recipe["model_name_or_path"]).puzzles
     if any(puzzle.identity in trained_on for puzzle in data.game.select("validation")):
-        raise Game24Error("the model would train on validation puzzles, so they cannot judge a trial")
+        raise Game24Error(
+            "the model would train on validation puzzles, so they cannot judge a trial"
+        )
     return tuning.tune(recipe, folder / "data", folder, scoring=scoring, **study)

@@ -25,7 +25,7 @@ def _is_used(folder: Path) -> bool:
 
 
 def begun_with(folder: Path) -> Settings:
-    """The settings of the run in a folder, with their `format_version`. 
+    """The settings of the run in a folder, with their `format_version`.
 
     Empty if there is none, or if it failed before it made anything.
     """

@@ -61,8 +61,8 @@ class Response:
     @property
     def measures(self) -> dict[str, float]:
         """Those of MEASURES that are known."""
-        usage = self.usage
-        known = (usage and usage.calls) or None, usage and usage.tokens, self.cost, self.nodes
+        usage = self.usage or Usage(0, None, None)
+        known = usage.calls or None, usage.tokens, self.cost, self.nodes
         return {name: v for name, v in zip(MEASURES, known, strict=True) if v is not None}
 
     def verdict(self) -> Verdict:

@@ -35,7 +35,7 @@ class Candidate:
 
     @property
     def price(self) -> Price | None:
-        return self.served and self.served.known_price
+        return self.served.known_price if self.served else None
 
 
 def deciding(arguments: Any) -> dict[str, Any]:

@@ -127,7 +127,7 @@ def evaluate(
     settings = _settings(scored, tasks)
     with claim(folder, settings, upgrade=lambda old: _upgraded(old, settings, name, folder)):
         if has_results(folder):
-            return scored.served and Usage()
+            return Usage() if scored.served else None
         return _score(scored, tasks, folder)
 
 

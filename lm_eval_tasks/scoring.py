@@ -69,7 +69,9 @@ class Scoring:
         }
         manager = TaskManager(include_defaults=False, include_path=INCLUDE_PATH, metadata=metadata)
         if unknown := set(names) - set(manager.all_tasks):
-            raise Game24Error(f"no task {min(unknown)!r}: choose from {', '.join(manager.all_tasks)}")
+            raise Game24Error(
+                f"no task {min(unknown)!r}: choose from {', '.join(manager.all_tasks)}"
+            )
         tasks: list[PuzzleTask] = list(manager.load(names)["tasks"].values())
         if self.samples and all(task.config.repeats == 1 for task in tasks):
             sampling = f"{tasks[0].game.name}_cot_sc"

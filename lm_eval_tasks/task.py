@@ -83,7 +83,7 @@ class PuzzleTask(ConfigurableTask):
         if options.get("apply_chat_template") and generation["until"] == [*self.game.run_on_signs]:
             # A chat model ends its own turn, and a server applies stop strings inside its thinking.
             generation["until"] = []
-        # The cache's key leaves out which puzzles were asked for, and there is nothing slow to save.
+        # The cache's key leaves out which puzzles were asked for, and it would save no time.
         super().build_all_requests(**options | {"cache_requests": False})
 
     def process_results(self, doc: Document, results: list[str | None]) -> dict[str, float]:

@@ -113,7 +113,9 @@ def dataset_from_file(
     teacher = ", ".join(sorted({response.model or Path(source).stem for response in responses}))
     settings = {
         "command": "synthesize",
-        "source_responses": fingerprint([(response.puzzle, response.text) for response in responses]),
+        "source_responses": fingerprint(
+            [(response.puzzle, response.text) for response in responses]
+        ),
     }
     with claim(
         Path(out),

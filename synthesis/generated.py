@@ -42,7 +42,7 @@ def _solutions(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Splits
     )
 
 
-# By game, and then by the name that `--teacher` takes. `solution` is the control: it does not search.
+# By game, and then by the name that `--teacher` takes. `solution` is the control, with no search.
 PROGRAMS: dict[str, dict[str, Program]] = {
     "game24": {"search": Program(_look_up, 1400), "solution": Program(_solutions, 1400)},
     "countdown": {"solution": Program(_solutions, 1400)},

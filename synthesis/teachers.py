@@ -90,7 +90,9 @@ class Synthesis:
 
         game, puzzles = load_puzzles(self.puzzles or (self.game or GAME24).teaching_set, self.game)
         chosen = teachable(puzzles, Exclusion.of(self.hold_out, game))[: self.limit]
-        plan = Plan(self.breadth or Plan.breadth, "assisted", self.value_samples or Plan.value_samples)
+        plan = Plan(
+            self.breadth or Plan.breadth, "assisted", self.value_samples or Plan.value_samples
+        )
         return game, chosen, plan if self.teacher == "tot" else None
 
     def estimate(self) -> str:

@@ -8,21 +8,24 @@ from fractions import Fraction
 
 from aiohttp import web
 
+from checker import Puzzle
 from checker.games.prompts import worked_solution
-from checker.solver import moves, reachable, solve
+from checker.moves import moves
+from checker.solver import reachable, solve
 
 
 def play(prompt):
     """A perfect reply to any of our prompts."""
     text, rest = re.findall(r"Input: (.*)\n((?:(?!Input:).*\n)*)", prompt)[-1]
-    state = tuple(map(Fraction, text.split()))
+    numbers, _, target = text.partition(" -> ")
+    state, target = tuple(map(Fraction, numbers.split())), int(target or 24)
     if "List possible" in prompt:
-        steps = sorted(moves(state), key=lambda move: not reachable(move.remaining))
+        steps = sorted(moves(state), key=lambda move: not reachable(move.remaining, target))
         offered = [*steps[-5:], *steps[:2]]
         return "Certainly!\n" + "\n".join(f"{n}. {step}" for n, step in enumerate(offered, 1))
     if "one word" in prompt:
-        return "Let me see.\n**sure**" if reachable(state) else "That is impossible."
-    return f"Answer: {solve(text)} = 24" if rest else worked_solution(text)
+        return "Let me see.\n**sure**" if reachable(state, target) else "That is impossible."
+    return f"Answer: {solve(text)} = {target}" if rest else worked_solution(Puzzle.parse(text))
 
 
 def error(status, message, **fields):

@@ -10,9 +10,10 @@ from optuna.trial import TrialState
 from transformers import TrainerCallback
 
 from checker import Game24Error
-from game24_records.datasets import read_manifest
-from game24_records.files import fingerprint, write_text
-from lm_eval_tasks.evaluation import Scoring, success_rate
+from game24_records.files import fingerprint, read_json, write_text
+from game24_records.manifests import MANIFEST_FILE
+from lm_eval_tasks.evaluation import success_rate
+from lm_eval_tasks.scoring import Scoring
 from trl_recipes.training import for_this_machine, train
 
 _STUDY = "game24"
@@ -79,15 +80,14 @@ def tune(
     *,
     trials: int = 20,
     storage: str | None = None,
-    limit: int | None = None,
+    scoring: Scoring,
 ) -> optuna.trial.FrozenTrial:
     """Run until `trials` have ended, write the winner to `out/best.yaml`, and return it."""
     study = _open_study(
         storage or f"sqlite:///{out.resolve() / 'study.db'}",
-        fingerprint([recipe, read_manifest(data), limit]),
+        fingerprint([recipe, read_json(data / MANIFEST_FILE), scoring.limit]),
     )
     local = for_this_machine(recipe)
-    scoring = Scoring(puzzles="validation", limit=limit)
 
     def objective(trial: optuna.Trial) -> float:
         folder = out / f"trial-{trial.number}"

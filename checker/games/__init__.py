@@ -8,6 +8,8 @@ from checker.games.game import Game
 from checker.games.game24 import GAME24
 from checker.puzzle import Puzzle
 
+__all__ = ["COUNTDOWN", "GAME24", "GAMES", "Game", "game_named", "game_of", "select"]
+
 # The default comes first, and a game before any that admits its puzzles too.
 GAMES: dict[str, Game] = {game.name: game for game in (GAME24, COUNTDOWN)}
 

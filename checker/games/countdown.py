@@ -24,7 +24,8 @@ _COUNTS = {"train": 2000, "validation": 200}
 _MOST_DRAWN = {"train": 1_000_000, "validation": 1000}
 _ONE_IN = 8  # of all puzzles is a validation puzzle
 _SELECTION = re.compile(
-    r"(?:cd(?P<size>[345])(?:[-_](?=.)|$))?(?:test|(?P<split>train|validation)(?::(?P<count>\d{1,9}))?)?"
+    r"(?:cd(?P<size>[345])(?:[-_](?=.)|$))?"
+    r"(?:test|(?P<split>train|validation)(?::(?P<count>\d{1,9}))?)?"
 )
 
 

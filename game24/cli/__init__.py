@@ -11,7 +11,7 @@ from game24.cli.display import plain
 from game24.cli.groups import with_groups
 
 app = typer.Typer(
-    help="Benchmark reasoning on the Game of 24 and Countdown, and distil search into small models.",
+    help="Benchmark reasoning on the Game of 24 and Countdown, and distil it into small models.",
     no_args_is_help=True,
     add_completion=False,
     # Rich help triples the start-up time, and rich tracebacks could print a key.

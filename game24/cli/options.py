@@ -45,7 +45,9 @@ def parse_settings(text: str, flag: str) -> dict[str, Any]:
     for pair in filter(None, text.split(",")):
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not (name and equals):
-            raise Game24Error(f"{flag} takes name=value pairs with commas between, or a JSON object")
+            raise Game24Error(
+                f"{flag} takes name=value pairs with commas between, or a JSON object"
+            )
         settings[name] = {"True": True, "False": False, "None": None}.get(value, value)
         with suppress(ValueError):
             settings[name] = json.loads(value)
@@ -54,7 +56,8 @@ def parse_settings(text: str, flag: str) -> dict[str, Any]:
 
 def _game(
     game: Annotated[
-        str | None, Option(metavar="|".join(GAMES), help="By default, as the puzzles are, or game24.")
+        str | None,
+        Option(metavar="|".join(GAMES), help="By default, as the puzzles are, or game24."),
     ] = None,
 ) -> Game | None:
     return None if game is None else game_named(game)

@@ -57,7 +57,11 @@ def check_file(
 def _outcome(verdict: Verdict) -> str:
     if verdict.says_no_solution and verdict.reason in (None, "no_answer"):
         rightly = "Right: there is no solution"
-        return rightly if verdict.solved else "Wrong: it says that there is no solution, but there is one"
+        return (
+            rightly
+            if verdict.solved
+            else "Wrong: it says that there is no solution, but there is one"
+        )
     if verdict.reason == "cut_off":
         return "Not solved: cut off. A larger --max-tokens would let it go on"
     return f"Not solved: {verdict.reason.replace('_', ' ')}" if verdict.reason else "Solved"

@@ -58,7 +58,9 @@ def synthesize(
     puzzles: Annotated[str | None, Option(help=PUZZLES_HELP)] = None,
     limit: Limit = None,
     samples: Annotated[int | None, Option(min=1, help="onestep: replies a puzzle [1].")] = None,
-    structured: Annotated[bool | None, Option("--structured", help="onestep: JSON replies.")] = None,
+    structured: Annotated[
+        bool | None, Option("--structured", help="onestep: JSON replies.")
+    ] = None,
     breadth: Annotated[int | None, Option(min=1, help="tot: steps to go on from [5].")] = None,
     value_samples: Annotated[int | None, Option(min=1, help="tot: ratings a state [3].")] = None,
     keep: Annotated[

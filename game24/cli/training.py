@@ -51,9 +51,13 @@ def distill(
     from game24.data import training_data
 
     out = out or Path("runs", name)
-    source = training_data(data, game=game, teacher=teacher, rows=rows, seed=settings.get("seed", 0), hold_out=hold_out)
+    source = training_data(
+        data, game=game, teacher=teacher, rows=rows, seed=settings.get("seed", 0), hold_out=hold_out
+    )
     scoring = Scoring(puzzles=puzzles, limit=limit, max_tokens=max_tokens)
-    report = pipeline.distill(settings, source, out, scoring=scoring, chat=chat, score_base=score_base)
+    report = pipeline.distill(
+        settings, source, out, scoring=scoring, chat=chat, score_base=score_base
+    )
     print_boards(report.boards)
     attempts = (
         a for row in report.rows if row.teacher for some in row.attempts.values() for a in some
@@ -82,8 +86,12 @@ def tune(
     from game24.data import training_data
 
     out = out or Path("runs", f"{name}-tune")
-    source = training_data(data, game=game, teacher=teacher, rows=rows, seed=settings.get("seed", 0))
-    best = pipeline.tune(settings, source, out, trials=trials, storage=storage, limit=limit, chat=chat)
+    source = training_data(
+        data, game=game, teacher=teacher, rows=rows, seed=settings.get("seed", 0)
+    )
+    best = pipeline.tune(
+        settings, source, out, trials=trials, storage=storage, limit=limit, chat=chat
+    )
     print(f"Trial {best.number} solved {best.value:.0%} of the validation puzzles: {best.params}")
     print(f"Recipe: {out / 'best.yaml'}")
 

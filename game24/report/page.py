@@ -9,8 +9,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from checker import rank_of
-from checker.reading.spelling import normalise
-from checker.steps.step import read_steps
 from game24.report.figures import Picture
 from game24.report.published import PUBLISHED
 from game24.report.rows import Attempt, Board, Row

@@ -10,9 +10,9 @@ from typing import Any
 from checker import Game24Error, select
 from checker.games import GAMES
 from game24_records.fields import Fields
+from game24_records.files import read_json
 from game24_records.lineage import Lineage, lineage_of
 from game24_records.logs import NotResponses, read_responses
-from game24_records.files import read_json
 from game24_records.responses import Response
 
 _DATE = r"\d{4}-\d\d-\d\dT[\d.-]+"
@@ -63,7 +63,9 @@ def _lm_eval_run(results_file: Path, results: dict[str, Any], task: str) -> Run:
         model=_short(model),
         method=task.partition("_")[2] + (f" (k={repeats})" if repeats > 1 else ""),
         source=results_file,
-        lineage=Lineage.from_dict(metadata["lineage"]) if "lineage" in metadata else lineage_of(results_file.parent, model),
+        lineage=Lineage.from_dict(metadata["lineage"])
+        if "lineage" in metadata
+        else lineage_of(results_file.parent, model),
         marks=tuple(mark for mark, applies in marks.items() if applies),
     )
 

@@ -95,7 +95,9 @@ class BackendLM(GeneratingLM):
         remote = is_remote(backend)
         self._seed = arguments.get("seed") if remote else None
         # A failure loses its whole chunk, so a server's is no more than it has in flight.
-        in_flight = arguments.get("num_concurrent", 1) * arguments.get("batch_size", 1) if remote else 0
+        in_flight = (
+            arguments.get("num_concurrent", 1) * arguments.get("batch_size", 1) if remote else 0
+        )
         self._chunk = in_flight or _ENGINE_CHUNK
         self._inner = self._guarded(_model_class(backend).create_from_arg_obj, arguments, {})
         self.apply_chat_template = self._inner.apply_chat_template

@@ -4,7 +4,7 @@ import os
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import httpx
+import httpx2
 import openai
 
 from game24_records.usage import Usage
@@ -36,11 +36,11 @@ class Connection:
         """Raises Failure."""
         try:
             # Plain JSON both ways: the SDK's typed models cost more time than a fast server does.
-            response = await self._api.post("/chat/completions", body=body, cast_to=httpx.Response)
+            response = await self._api.post("/chat/completions", body=body, cast_to=httpx2.Response)
         except openai.APIStatusError as error:
             response = error.response
         except openai.APIConnectionError as error:
-            if isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout):
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
                 raise Unreachable(f"cannot connect to {self._host}") from None
             raise Failure(error.message, billed=Usage(1, None, None)) from None
         text = response.text

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Thread
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from tqdm import tqdm
 
@@ -84,7 +84,7 @@ def sampling_job(puzzle: Puzzle, method: str, request: Request) -> Job:
     return Job(puzzle, method, work)
 
 
-async def _run(client: Client, jobs: Sequence[Job], progress: "tqdm[None]") -> ServedRun:
+async def _run(client: Client, jobs: Sequence[Job], progress: "tqdm[NoReturn]") -> ServedRun:
     model, price = client.model, client.model.known_price
     settings = {name: value for name, value in model.identity.items() if name != "model"}
     # Bounding the open jobs too makes them finish in turn, and not all at the very end.
@@ -99,7 +99,7 @@ async def _run(client: Client, jobs: Sequence[Job], progress: "tqdm[None]") -> S
                 responses = [replace(blank, error=str(error))]
         progress.set_postfix_str(client.used.describe(price), refresh=False)
         progress.update()
-        return [replace(one, cost=one.usage and one.usage.cost(price)) for one in responses]
+        return [replace(r, cost=r.usage.cost(price)) if r.usage else r for r in responses]
 
     try:
         by_job = await asyncio.gather(*map(run_one, jobs))

@@ -31,7 +31,10 @@ class _AssistedSearch:
     def _legal_children(self, node: Node, proposal: str) -> list[Node]:
         for step in read_steps(normalise(proposal)):
             move = apply_step(self._state(node), step)
-            if isinstance(move, Move) and (state := tuple(sorted(move.remaining))) not in self._seen:
+            if (
+                isinstance(move, Move)
+                and (state := tuple(sorted(move.remaining))) not in self._seen
+            ):
                 self._seen.add(state)
                 self._add(node, move)
         return node.children

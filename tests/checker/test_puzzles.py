@@ -4,11 +4,11 @@ import pytest
 
 from checker import Game24Error, check, rank_of, select, solve
 from checker.games.game24 import practice_puzzles
-from checker.puzzle import format_hand
+from checker.puzzle import format_numbers
 
 
 def test_the_solvable_hands_are_exactly_the_ranked_set():
-    hands = [format_hand(hand) for hand in combinations_with_replacement(range(1, 14), 4)]
+    hands = [format_numbers(hand) for hand in combinations_with_replacement(range(1, 14), 4)]
     solutions = {hand: solution for hand in hands if (solution := solve(hand))}
     assert len(hands) == 1820
     assert sorted(solutions) == sorted(select("all"))
@@ -19,7 +19,7 @@ def test_the_splits_share_no_puzzle():
     test, validation, train, fresh = map(select, ("test", "validation", "train", "fresh"))
     assert (test[0], test[-1]) == ("4 5 6 10", "4 9 10 13")
     assert [len(split) for split in (test, validation, train, fresh)] == [100, 100, 1162, 100]
-    every = test + validation + train + fresh + practice_puzzles()
+    every = test + validation + train + fresh + list(map(str, practice_puzzles()))
     assert len(set(every)) == len(every)
     assert all(solve(puzzle) and rank_of(puzzle) is None for puzzle in fresh)
 

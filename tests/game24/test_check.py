@@ -58,7 +58,7 @@ def test_a_bad_row_is_named(content, cause):
 )
 def test_puzzle_files(content):
     Path("hands.txt").write_text(content)
-    assert load_puzzles("hands.txt") == ["4 5 6 10", "1 1 4 6"]
+    assert list(map(str, load_puzzles("hands.txt").puzzles)) == ["4 5 6 10", "1 1 4 6"]
 
 
 def test_solve():

@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from checker import select
-from checker.games.prompts import worked_solution
 from game24.report.statistics import interval, paired_p_value
 from tests.commands import refused, run, write_lines
+from tests.solutions import worked_solution
 
 NAME = "=1+1|<script>window.ran=1</script>"
 MARKUP = "</script><img src=x onerror='window.ran=1'>"

@@ -6,9 +6,9 @@ from pathlib import Path
 from transformers import AutoTokenizer
 
 from checker import select
-from checker.games.prompts import RESPONSE_BUDGET, prompt
-from checker.puzzle import identity
+from checker.games.prompts import RESPONSE_BUDGET
 from tests.commands import read_lines, run, samples
+from tests.solutions import identity, prompt
 from tests.tiny import INSTRUCT
 
 LOGGED = ("--log_samples", "--output_path", "out")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from checker.games.prompts import worked_solution
 from tests.commands import read_lines, refused, run, running
 from tests.fake_teacher import error
+from tests.solutions import worked_solution
 
 KEY = "sk-test-0123456789abcdef"
 JOURNAL = Path("out/replies.journal")

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from checker import check, select
-from checker.games.prompts import DEMONSTRATIONS, prompt, worked_solution
-from checker.puzzle import identity
+from checker.games import GAMES
+from checker.games.countdown import may_train_on
 from tests.commands import read_lines, refused, run, write_lines
+from tests.solutions import identity, prompt, worked_solution
 
 SYNTHESIZE = ("game24", "synthesize")
 
@@ -39,7 +40,8 @@ def test_the_full_prompt_comes_while_the_student_still_learns(teacher):
 
 
 def test_the_demonstrations_are_train_puzzles():
-    assert len(set(DEMONSTRATIONS) & set(select("train"))) == 5
+    assert len(set(map(str, GAMES["game24"].demonstrations)) & set(select("train"))) == 5
+    assert sum(map(may_train_on, GAMES["countdown"].demonstrations)) == 5
 
 
 def test_the_seed_decides_the_data():

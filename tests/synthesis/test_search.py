@@ -2,10 +2,9 @@ import random
 import re
 from pathlib import Path
 
-from checker import check, select
+from checker import Puzzle, check, select
 from checker.games.game24 import practice_puzzles
 from checker.games.prompts import RESPONSE_BUDGET
-from checker.puzzle import parse_hand
 from game24_records.examples import estimate_tokens
 from synthesis.programs.lookup import search_trace
 
@@ -15,7 +14,7 @@ NEED_FRACTIONS = 16
 def test_every_trace_is_solved_sound_and_within_budget_in_any_order():
     rng, missed = random.Random(0), set()
     for puzzle in select("train") + practice_puzzles():
-        hand = parse_hand(puzzle)
+        hand = Puzzle.parse(puzzle).numbers
         for trace in map(search_trace, (hand, tuple(rng.sample(hand, 4)))):
             if trace is None:
                 missed.add(puzzle)
@@ -29,7 +28,7 @@ def test_every_trace_is_solved_sound_and_within_budget_in_any_order():
 
 def test_each_needed_number_makes_24():
     for puzzle in random.Random(0).sample(select("train"), 200):
-        trace = search_trace(parse_hand(puzzle)) or ""
+        trace = search_trace(Puzzle.parse(puzzle).numbers) or ""
         for needed, way in re.findall(r"^(\d+): (.*)", trace, re.MULTILINE):
             expression = way.replace("n", needed)
             numbers = " ".join(re.findall(r"\d+", expression))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from checker import check
-from checker.puzzle import format_hand
+from checker.puzzle import format_numbers
 from checker.reading.spelling import normalise
 from checker.steps.step import read_steps
 from synthesis.tot.assisted import assisted
@@ -46,7 +46,7 @@ def test_trees_become_traces_with_their_dead_ends(teacher):
 
 def state_after(path):
     steps = read_steps(normalise(path.strip().rpartition("\n")[2]))
-    return steps and steps[0].left and format_hand(n.text for n in sorted(steps[0].left))
+    return steps and steps[0].left and format_numbers(n.text for n in sorted(steps[0].left))
 
 
 class Replay:

@@ -4,8 +4,8 @@ from transformers import AutoModelForCausalLM
 from trl import SFTTrainer
 
 from checker import Game24Error
-from checker.games.prompts import prompt, worked_solution
 from tests.commands import read_lines, write_lines
+from tests.solutions import prompt, worked_solution
 from trl_recipes import recipes, training
 from trl_recipes.cpu.trainer import CpuTrainer
 

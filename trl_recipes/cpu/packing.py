@@ -18,7 +18,7 @@ Row = tuple[list[int], list[int]]  # input ids and labels
 
 
 def pack(rows: list[Row]) -> dict[str, Any]:
-    """The model's inputs for these rows, with `segments` as trl_recipes.cpu.attention takes them."""
+    """The model's inputs for these rows, with `segments` as `attention` takes them."""
     ids: list[int] = []
     labels: list[int] = []
     positions: list[int] = []
