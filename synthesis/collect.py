@@ -58,9 +58,10 @@ def collect(
     settings = {"command": "synthesize", "method": method, "structured": structured}
     with claim(folder, settings | teacher.identity):
         run = run_jobs(teacher, folder, jobs)
-        responses = extend_log(folder / LOG_FILE, run.responses)
-        game = game_of([*game.demonstrations, *(response.puzzle for response in responses)])
         try:
+            responses = extend_log(folder / LOG_FILE, run.responses)
+            # Earlier runs may have asked about another game's puzzles.
+            game = game_of([*game.demonstrations, *(response.puzzle for response in responses)])
             if all(response.text is None for response in responses):
                 raise Game24Error(f"every request failed, the first with: {run.errors[0]}")
             return run, trace_filter.write(folder, game, responses, f"{teacher.model} ({method})")

@@ -51,7 +51,7 @@ def test_right_answers(response):
         ("", "no_answer"),
         ("Answer: impossible", "no_answer"),
         ("4 * 5 = 20 (left: 6 10 20)", "no_answer"),
-        (f"<think>Answer: {RIGHT} = 24", "no_answer"),
+        (f"<think>Answer: {RIGHT} = 24", "cut_off"),
         (f"Input: 1 2 3 4\nAnswer: {RIGHT} = 24", "no_answer"),
         (f"Answer: {RIGHT} = 24\nFinal answer: there is no solution", "no_answer"),
         (f"Answer: ({RIGHT} = 24", "malformed"),
@@ -87,7 +87,7 @@ def test_past_the_limits_is_malformed(expression):
 
 
 def test_the_vote_joins_equivalent_answers_and_is_blind_to_the_verdict():
-    texts = [f"Answer: {e}" for e in (RIGHT, WRONG, "(10 + 6) + (5 + 4)", "none", "none", "none")]
+    texts = [f"Answer: {e}" for e in (RIGHT, WRONG, "(10 + 6) + (5 + 4)", "?", "?", "?")]
     assert majority(PUZZLE, texts) == texts[1]
 
 

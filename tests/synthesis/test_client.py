@@ -122,13 +122,16 @@ def test_a_model_that_rejects_max_tokens_gets_the_newer_name(teacher):
     rejection = "Use 'max_completion_tokens' instead"
     teacher.fault = lambda body: error(400, rejection) if "max_tokens" in body else None
     assert "Kept 10 of 10" in run(*onestep(teacher))
-    assert teacher.requests[-1]["max_completion_tokens"] == 1500
+    assert teacher.requests[-1]["max_completion_tokens"] == 16000
 
 
-@pytest.mark.parametrize(("text", "finish"), [(None, "content_filter"), ('{"Steps": "4', "length")])
-def test_refusals_and_cut_off_replies_are_stored_and_dropped(teacher, text, finish):
+@pytest.mark.parametrize(
+    ("text", "finish", "reason"),
+    [(None, "content_filter", "no_answer"), ('{"Steps": "4', "length", "cut_off")],
+)
+def test_refusals_and_cut_off_replies_are_stored_and_dropped(teacher, text, finish, reason):
     teacher.reply, teacher.finish = lambda _: text, finish
-    assert "10 no_answer" in refused(*onestep(teacher, "--structured"))
+    assert f"10 {reason}" in refused(*onestep(teacher, "--structured"))
     assert {row["finish"] for row in read_lines("out/responses.jsonl")} == {finish}
 
 
