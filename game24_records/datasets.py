@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from checker import Game24Error
 from checker.mentions import posed_puzzle
-from game24_records.examples import Example, read_turns, split_conversation, text_of
+from game24_records.examples import Example, Turns, read_turns, split_conversation, text_of
 from game24_records.fields import Fields, keys_of
 from game24_records.files import fingerprint, write_json_lines
 from game24_records.manifests import Manifest, identities
@@ -52,9 +52,18 @@ def _example(record: Record) -> Example:
         )
     if isinstance(prompt, str) != isinstance(completion, str):
         raise Game24Error("the `prompt` and `completion` must both be text, or both be messages")
-    unlabelled = "puzzle" not in record  # a null label says that the row poses none
-    posed = Fields().puzzle(record) or (posed_puzzle(text_of(prompt)) if unlabelled else None)
-    return Example(prompt, completion, posed)
+    if record.get("puzzle", "") is None:  # this says that the row poses none
+        return Example(prompt, completion, None)
+    # What the model is asked counts for more than the row's label.
+    label = Fields().puzzle(record)
+    return Example(prompt, completion, posed_puzzle(_question(prompt)) or label)
+
+
+def _question(prompt: Turns) -> str:
+    """A prompt up to the end of its last `Input:` line, after which a response may have begun."""
+    text = text_of(prompt)
+    start = text.rfind("Input:")
+    return text if start < 0 else text[start:].partition("\n")[0]
 
 
 def read_examples(folder: Path, split: str) -> list[Example]:

@@ -1,13 +1,17 @@
 """Run the commands that users run, and read what they write."""
 
+import io
 import json
 import os
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 
 import psutil
+
+from checker import Game24Error
+from game24.cli import app
 
 
 def environment(**extra):
@@ -47,6 +51,24 @@ def refused(*command, **options):
     assert process.returncode != 0
     assert "Traceback" not in errors, errors
     return errors.strip().splitlines()[-1]
+
+
+def game24(*arguments):
+    """The output of the command, run in this process to spare the seconds of its imports."""
+    output = io.StringIO()
+    with redirect_stdout(output):
+        status = app(list(map(str, arguments)), standalone_mode=False)
+    assert not status, output.getvalue()
+    return output.getvalue()
+
+
+def refusal(*arguments):
+    """The message with which the command fails, run in this process."""
+    try:
+        output = game24(*arguments)
+    except Game24Error as error:
+        return str(error)
+    raise AssertionError(f"{arguments} was not refused:\n{output}")
 
 
 def read_lines(path):

@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import time
@@ -17,6 +18,8 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture(scope="session")

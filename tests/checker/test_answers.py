@@ -39,6 +39,16 @@ WRONG = "4 + 5 + 6 + 10"
         f"Input: 10 6 5 4\nAnswer: {RIGHT} = 24",
         f"Answer: {RIGHT} = 24\nCheck: 4 * 5 = 20, 20 + 4 = 24",
         f"Answer: {RIGHT} = 24<|im_end|>Answer: {WRONG}",
+        f"◁think▷Answer: {WRONG}◁/think▷{RIGHT} = 24",
+        f"<|START_THINKING|>Answer: {WRONG}<|END_THINKING|>{RIGHT} = 24",
+        f"<seed:think>Answer: {WRONG}</seed:think>{RIGHT} = 24",
+        f"<|begin_of_box|>{RIGHT}<|end_of_box|>, and not {WRONG}",
+        f"Answer: {RIGHT} = 24, unlike {WRONG} = 24",
+        f"Answer: {RIGHT} = 24\nA tempting mistake is {WRONG} = 24.",
+        f"Answer: {RIGHT} = 24\nSorry for the delay. Earlier I had {WRONG} = 24, which is wrong.",
+        f"Answer: {RIGHT} = 24\nMy first try was a mistake: {WRONG} = 24 does not hold.",
+        f"Answer: {RIGHT} = 24\nA common wrong answer is {WRONG} = 24.",
+        f"Answer: {RIGHT} = 24\nActually, there is no solution without a product.",
     ],
 )
 def test_right_answers(response):
@@ -52,6 +62,9 @@ def test_right_answers(response):
         ("Answer: impossible", "no_answer"),
         ("4 * 5 = 20 (left: 6 10 20)", "no_answer"),
         (f"<think>Answer: {RIGHT} = 24", "cut_off"),
+        (f"◁think▷Maybe {RIGHT} = 24", "cut_off"),
+        (f"<|begin_of_thought|>Maybe {RIGHT} = 24", "cut_off"),
+        (f"Input: 4 5 6 10 -> 25\nAnswer: {RIGHT}", "no_answer"),
         (f"Input: 1 2 3 4\nAnswer: {RIGHT} = 24", "no_answer"),
         (f"Answer: {RIGHT} = 24\nFinal answer: there is no solution", "no_answer"),
         (f"Answer: ({RIGHT} = 24", "malformed"),
@@ -71,6 +84,45 @@ def test_right_answers(response):
 )
 def test_wrong_answers(response, reason):
     assert check(PUZZLE, response).reason == reason
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "Answer: no solution",
+        "Answer: no solution found",
+        "<answer>None</answer>",
+        r"\boxed{\text{No solution}}",
+        "1 + 1 + 1 + 1 = 4 is the most, so this is impossible.",
+        "I tried every way. There is no solution.",
+    ],
+)
+def test_saying_that_there_is_no_solution_is_right_only_if_there_is_none(response):
+    assert check("1 1 1 1", response).solved
+    wrongly = check(PUZZLE, response)
+    assert (wrongly.reason, wrongly.says_no_solution) == ("no_answer", True)
+    assert check("1 1 1 1 1 1 1 1 -> 999", response).reason == "unverifiable"
+
+
+@pytest.mark.parametrize(
+    "response", ["", "Answer: I don't know", "That pair is impossible. Next, 1 + 1 = 2"]
+)
+def test_giving_up_is_not_saying_that_there_is_no_solution(response):
+    assert check("1 1 1 1", response).reason == "no_answer"
+
+
+@pytest.mark.parametrize(
+    ("response", "reason"),
+    [
+        ("", "cut_off"),
+        (f"Try {WRONG} = 25. Try", "cut_off"),
+        ("Answer: (4 * 5", "cut_off"),
+        (f"Answer: {WRONG} = 24\nNow for something else", "wrong_value"),
+        (f"Answer: {RIGHT} = 24\nNow for something else", None),
+    ],
+)
+def test_a_budget_is_the_reason_only_where_it_cut_off_the_answer(response, reason):
+    assert check(PUZZLE, response, cut_off=True).reason == reason
 
 
 def test_arithmetic_is_exact():
@@ -95,6 +147,7 @@ def test_the_vote_joins_equivalent_answers_and_is_blind_to_the_verdict():
     "name",
     [
         "checker_cases",
+        "cases/verdicts",
         *(f"recorded/gpt-4_{method}" for method in ("io", "cot")),
         *(f"recorded/gpt-4o_{method}" for method in ("cot", "onestep_tot", "synthesis")),
     ],

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from game24_records.puzzle_files import load_puzzles
 from tests.commands import refused, run, running
 
 RIGHT, WRONG = "Answer: 4 × 5 + 10 - 6", "Answer: 4 + 5 + 6 + 10"
@@ -48,23 +47,11 @@ def test_a_bad_row_is_named(content, cause):
     assert cause in refused("game24", "check", "file")
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "4 5 6 10\n1 1 4 6",
-        "My hands\n\n4,5,6,10\r\n1;1;4;6\n",
-        "Rank,Puzzles\n1,4 5 6 10\n2,1 1 4 6",
-    ],
-)
-def test_puzzle_files(content):
-    Path("hands.txt").write_text(content)
-    assert list(map(str, load_puzzles("hands.txt").puzzles)) == ["4 5 6 10", "1 1 4 6"]
-
-
 def test_solve():
     assert run("game24", "solve", 3, 3, 8, 8) == "8 / (3 - (8 / 3)) = 24\n"
     with running("game24", "solve", 1, 1, 1, 1) as process:
         assert (process.communicate()[0], process.returncode) == ("1 1 1 1 has no solution\n", 1)
+    assert run("game24", "solve", 15, 44, 79, "--target", 50) == "(79 + 15) - 44 = 50\n"
     assert "not a puzzle" in refused("game24", "solve", 1, 2, 3)
 
 

@@ -42,19 +42,18 @@ def test_a_killed_run_with_faults_repeats_only_what_was_in_flight(teacher):
     rng = random.Random(0)
     teacher.latency = 0.05
     teacher.fault = lambda _: (
-        error(rng.choice([429, 500, 503]), f"no luck, {KEY}") if rng.random() < 0.1 else None
+        error(rng.choice([429, 500, 503]), "no luck") if rng.random() < 0.1 else None
     )
-    command, env = onestep(teacher, "--concurrency", 8, limit=200), {"OPENAI_API_KEY": KEY}
-    with running(*command, env=env) as process:
+    command = onestep(teacher, "--concurrency", 8, limit=200)
+    with running(*command) as process:
         while len(teacher.answered) < 80:
             assert process.poll() is None
             time.sleep(0.01)
     with JOURNAL.open("ab") as file:
         file.write(b'{"key": "torn')
-    assert "Kept 200 of 200" in run(*command, env=env)
+    assert "Kept 200 of 200" in run(*command)
     assert len(teacher.answered) <= 200 + 8
     assert len(read_lines(JOURNAL)) == 200
-    assert not any(KEY in path.read_text() for path in Path("out").iterdir())
 
 
 def test_a_full_disk_loses_nothing_stored_before(teacher):

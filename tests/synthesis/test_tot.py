@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from checker import check
+from checker import check, select
 from checker.puzzle import format_numbers
 from checker.reading.spelling import normalise
 from checker.steps.step import read_steps
 from synthesis.tot.assisted import assisted
 from synthesis.tot.search import Search
-from tests.commands import read_lines, run, running
+from tests.commands import game24, read_lines, run, running
 from tests.tiny import INSTRUCT
 
 
@@ -17,7 +17,7 @@ def tot(url, *options):
     return "game24", "tot", "--base-url", url, "--puzzles", "validation", "--out", "out", *options
 
 
-def test_a_sweep_reports_the_top_path_and_any_path_apart(teacher):
+def test_a_sweep_shares_its_replies(teacher):
     output = run(*tot(teacher.url, "--breadth", "1,3,5", "--limit", 4))
     for breadth in (1, 3, 5):
         assert f"tot_bfs_b{breadth}: 4 of 4 by the top path, 4 by any kept path" in output
@@ -26,6 +26,44 @@ def test_a_sweep_reports_the_top_path_and_any_path_apart(teacher):
     assert row["nodes"] > len(row["tree"])
     assert len(teacher.answered) == len(set(teacher.answered))
     assert "New in this run: 0 calls" in run(*tot(teacher.url, "--limit", 4))
+
+
+def test_the_top_path_and_any_path_are_counted_apart(teacher):
+    play, answers = teacher.reply, []
+
+    def reply(prompt):
+        """Its first answer is wrong, and it likes that one best."""
+        if "Does the answer" in prompt:
+            return "sure" if "1 + 1 + 1 + 1" in prompt else "impossible"
+        if "Steps:" in prompt and not answers:
+            answers.append("Answer: 1 + 1 + 1 + 1 = 24")
+            return answers[0]
+        return play(prompt)
+
+    teacher.reply = reply
+    assert "0 of 1 by the top path, 1 by any" in game24(*tot(teacher.url, "--limit", 1)[1:])
+
+
+def test_other_puzzles_add_to_the_log(teacher):
+    for puzzles in ("1-2", "2-3"):
+        game24(*tot(teacher.url, "--breadth", 1, "--puzzles", puzzles)[1:])
+    assert [row["puzzle"] for row in read_lines("out/tot_bfs_b1.jsonl")] == select("1-3")
+
+
+@pytest.mark.parametrize("strategy", ["--strategy=bfs", "--strategy=dfs", "--assisted"])
+def test_countdown_puzzles_of_any_size(teacher, strategy):
+    Path("mine.txt").write_text("\n".join(["3 7 -> 21", *(select(f"cd{n}")[0] for n in (3, 4, 5))]))
+    command = tot(teacher.url, strategy, "--breadth", 2, "--puzzles", "mine.txt")
+    assert "4 of 4 by the top path" in game24(*command[1:])
+
+
+@pytest.mark.parametrize("name", ["onestep", "tot"])
+@pytest.mark.parametrize("puzzles", [(), ("--puzzles", "cd5-train:5")])
+def test_countdown_traces(teacher, name, puzzles):
+    options = ("--teacher", name, "--base-url", teacher.url, "--limit", 5, "--keep", "sound")
+    output = game24("synthesize", "--game", "countdown", *options, *puzzles, "--out", "data")
+    assert "Kept 5 of 5" in output
+    assert all(r["prompt"].endswith(f"{r['puzzle']}\n") for r in read_lines("data/train.jsonl"))
 
 
 @pytest.mark.parametrize(
@@ -95,7 +133,7 @@ def test_replaying_gpt_4s_trees(shared):
 
 
 def test_both_teachers_run_on_a_real_server(real_server):
-    small = ("--model", INSTRUCT, "--max-tokens", 30, "--limit", 1)
+    small = ("--model", INSTRUCT, "--max-tokens", 30, "--allow-cut-offs", "--limit", 1)
     output = run(*tot(real_server, *small, "--breadth", 1, "--value-samples", 2))
     assert "of 1 by the top path" in output
     assert "cost unknown" in output
