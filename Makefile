@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+CHECK_VERSION := 'import sys; sys.version_info >= (3, 11) or sys.exit( \
+	"Python 3.11 or later is needed, and %s is %s. Name another: make PYTHON=python3.11" \
+	% (sys.executable, sys.version.split()[0]))'
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 # Without cached bytecode, each start of torch and transformers takes three times as long.
 unexport PYTHONDONTWRITEBYTECODE
@@ -24,9 +27,12 @@ benchmark: install
 
 install: $(INSTALLED)
 
+# A .venv is kept only if its Python will do, and made only by one that will.
 # The task YAML is copied into lm-eval's folder on install, so a change to it installs again.
 $(INSTALLED): pyproject.toml $(wildcard lm_eval_tasks/yaml/*)
-	$(PYTHON) -m venv .venv
+	@$(BIN)/python -c $(CHECK_VERSION) 2>/dev/null || \
+		{ $(PYTHON) -c $(CHECK_VERSION) && $(PYTHON) -m venv --clear .venv; }
+	@test -x $(BIN)/pip || $(BIN)/python -m ensurepip --default-pip
 	$(BIN)/pip install --quiet torch==2.13.0 uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-package game24-distill -e '.[dev]'
 	touch $@

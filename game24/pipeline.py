@@ -23,6 +23,7 @@ from lm_eval_tasks.evaluation import evaluate
 from lm_eval_tasks.models.local.loading import require_model
 from lm_eval_tasks.scoring import Scoring
 from trl_recipes import tuning
+from trl_recipes.saving import save_student
 from trl_recipes.training import for_this_machine, parse_recipe, train
 
 _LONGEST_PROMPT = 2048 - RESPONSE_BUDGET
@@ -64,7 +65,7 @@ def _train_student(recipe: dict[str, Any], manifest: Manifest, out: Path, *, cha
     training, partial = out / "training", out / ".model"
     trainer = train(recipe, out / "data", training, chat=chat)
     trainer.save_state()
-    trainer.save_model(str(partial))
+    save_student(trainer, partial)
     record_training(partial, recipe["model_name_or_path"], manifest)
     partial.rename(out / "model")
     for checkpoint in training.glob("checkpoint-*"):

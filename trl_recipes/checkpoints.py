@@ -8,9 +8,15 @@ from transformers import TrainerCallback
 _SEAL = ".whole"
 
 
+def checkpoint_folder(args: Any, state: Any) -> Path:
+    return Path(args.output_dir) / f"checkpoint-{state.global_step}"
+
+
 class SealCheckpoints(TrainerCallback):
+    """Must come after every callback that adds to a checkpoint."""
+
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        (Path(args.output_dir) / f"checkpoint-{state.global_step}" / _SEAL).touch()
+        (checkpoint_folder(args, state) / _SEAL).touch()
 
 
 def last_whole_checkpoint(folder: Path) -> str | None:

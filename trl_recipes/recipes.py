@@ -1,5 +1,6 @@
 """Find and read recipes, which are plain TRL YAML."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import yaml
 
 from checker import Game24Error
 from game24_records.tables import read_text
+from trl_recipes import shortcuts
 
 _FOLDER = Path(__file__).parent
 
@@ -16,9 +18,8 @@ def built_in() -> dict[str, Path]:
 
 
 def default() -> str:
-    from lm_eval_tasks.models.local.hardware import has_gpu  # imports torch
-
-    return "smollm-360m-gpu" if has_gpu() else "smollm2-135m-cpu"
+    """The same on any hardware, so that the student is too."""
+    return "smollm2-135m-cpu"
 
 
 def find(recipe: str) -> Path:
@@ -34,7 +35,7 @@ def summary(path: Path) -> str:
 
 
 def load(recipe: str) -> dict[str, Any]:
-    """The settings of a `trl sft` recipe."""
+    """The settings of a `trl sft` recipe, with those of our options that have been exported."""
     path = find(recipe)
     try:
         settings = yaml.safe_load(read_text(path))
@@ -44,4 +45,7 @@ def load(recipe: str) -> dict[str, Any]:
         raise Game24Error(f"{path} names no `model_name_or_path`")
     if "reward_funcs" in settings:
         raise Game24Error(f"{path} is a GRPO recipe: run it with `trl grpo --config`")
+    shortcuts.Shortcuts.of(settings)
+    if exported := {name: os.environ[name] for name in shortcuts.NAMES if name in os.environ}:
+        settings["env"] = (settings.get("env") or {}) | exported
     return settings

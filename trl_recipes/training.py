@@ -1,6 +1,5 @@
 """Run a recipe through TRL's SFTTrainer, from its last checkpoint if there is one."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,22 +8,23 @@ from typing import Any
 
 import torch
 import yaml
-from datasets import Dataset
 from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
+from transformers.integrations import get_available_reporting_integrations
 from trl import SFTTrainer, get_peft_config, get_quantization_config
 from trl.scripts.sft import make_parser
 
 from checker import Game24Error
-from game24_records.datasets import read_examples
 from game24_records.files import write_text
+from game24_records.tables import read_text
 from lm_eval_tasks.models.local.architectures import has_plain_attention
 from lm_eval_tasks.models.local.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
 from trl_recipes.checkpoints import SealCheckpoints, last_whole_checkpoint
 from trl_recipes.cpu.trainer import CpuTrainer
+from trl_recipes.rows import fitting_rows
+from trl_recipes.shortcuts import NAMES, Shortcuts
 from trl_recipes.vocabulary import narrowed
 from trl_recipes.whitening import Whitening
 
-_log = logging.getLogger(__name__)
 _SAMPLE_ROWS = 16
 
 
@@ -37,31 +37,34 @@ def for_this_machine(recipe: dict[str, Any]) -> dict[str, Any]:
 
 def parse_recipe(recipe: dict[str, Any]) -> tuple[Any, Any]:
     """TRL's own reading of the recipe, as its training and model arguments."""
+    Shortcuts.of(recipe)
+    # TRL exports the `env`, and our options would then hold for the next recipe too.
+    env = {name: value for name, value in (recipe.get("env") or {}).items() if name not in NAMES}
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "recipe.yaml")
-        write_text(path, yaml.safe_dump(recipe))
+        write_text(path, yaml.safe_dump(recipe | {"env": env}))
         try:
             _, arguments, model, _ = make_parser().parse_args_and_config(["--config", str(path)])
         except (ValueError, TypeError) as error:
             raise Game24Error(f"TRL rejects the recipe: {error}") from error
+    if missing := set(arguments.report_to) - set(get_available_reporting_integrations()):
+        raise Game24Error(f"`report_to` names {min(missing)}, which is not an installed tracker")
     return arguments, model
 
 
-def _fitting_rows(data: Path, split: str, tokenizer: Any, max_length: int | None) -> Dataset:
-    """TRL would cut the answer off a row that is too long, so such rows are left out."""
-    examples = read_examples(data, split)
-    encoded = tokenizer([f"{row.prompt}{row.completion}{tokenizer.eos_token}" for row in examples])
-    fitting = [
-        example.as_dict()
-        for example, ids in zip(examples, encoded["input_ids"], strict=True)
-        if max_length is None or len(ids) <= max_length
-    ]
-    if not fitting:
-        raise Game24Error(f"all {len(examples)} {split} rows are over max_length {max_length}")
-    if left_out := len(examples) - len(fitting):
-        message = "Left out %d of %d %s rows that are over max_length %d"
-        _log.warning(message, left_out, len(examples), split, max_length)
-    return Dataset.from_list(fitting)
+def _load_tokenizer(model_arguments: Any, arguments: Any) -> Any:
+    tokenizer = AutoTokenizer.from_pretrained(
+        model_arguments.model_name_or_path,
+        revision=model_arguments.model_revision,
+        trust_remote_code=arguments.trust_remote_code,
+    )
+    if source := arguments.chat_template_path:  # TRL would set it only after our rows are made
+        tokenizer.chat_template = (
+            read_text(Path(source))
+            if Path(source).is_file()
+            else AutoTokenizer.from_pretrained(source).chat_template
+        )
+    return tokenizer
 
 
 def _load_model(model_arguments: Any, arguments: Any) -> Any:
@@ -78,16 +81,19 @@ def _load_model(model_arguments: Any, arguments: Any) -> Any:
     )
 
 
-def build_trainer(recipe: dict[str, Any], data: Path, folder: Path) -> Any:
-    """A trainer with fresh weights, which keeps its checkpoints in `folder`."""
+def build_trainer(recipe: dict[str, Any], data: Path, folder: Path, *, chat: bool = False) -> Any:
+    """A trainer with fresh weights, which keeps its checkpoints in `folder`.
+
+    Conversational rows go through the model's chat template, and with `chat` plain ones do too.
+    """
     arguments, model_arguments = parse_recipe(recipe | {"output_dir": str(folder)})
     arguments._n_gpu = min(arguments.n_gpu, 1)  # several devices are for `trl sft` to launch
     set_seed(arguments.seed)
-    tokenizer = AutoTokenizer.from_pretrained(
-        model_arguments.model_name_or_path, revision=model_arguments.model_revision
-    )
+    tokenizer = _load_tokenizer(model_arguments, arguments)
     splits = ["train"] if arguments.eval_strategy == "no" else ["train", "validation"]
-    train, *validation = (_fitting_rows(data, s, tokenizer, arguments.max_length) for s in splits)
+    train, *validation = (
+        fitting_rows(data, split, tokenizer, arguments.max_length, chat=chat) for split in splits
+    )
     model = _load_model(model_arguments, arguments)
     unpacked = not (arguments.packing or arguments.padding_free)
     fast = arguments.use_cpu and unpacked and has_plain_attention(model.config)
@@ -115,13 +121,11 @@ def _whitening(trainer: Any) -> Whitening:
 
 
 @contextmanager
-def _shortcuts(trainer: Any, recipe: dict[str, Any]) -> Iterator[None]:
-    """What the recipe's `env` switches on. Stock `trl sft` does without them."""
-    switches = recipe.get("env") or {}
+def _taking(shortcuts: Shortcuts, trainer: Any) -> Iterator[None]:
     every_weight = all(weight.requires_grad for weight in trainer.model.parameters())
-    if switches.get("GAME24_WHITEN_GRADIENTS") and every_weight:
+    if shortcuts.whiten_gradients and every_weight:
         trainer.add_callback(_whitening(trainer))
-    if switches.get("GAME24_NARROW_VOCABULARY") and every_weight:
+    if shortcuts.narrow_vocabulary and every_weight:
         with narrowed(trainer):
             yield
     else:
@@ -129,17 +133,22 @@ def _shortcuts(trainer: Any, recipe: dict[str, Any]) -> Iterator[None]:
 
 
 def train(
-    recipe: dict[str, Any], data: Path, folder: Path, *, callbacks: Sequence[Any] = ()
+    recipe: dict[str, Any],
+    data: Path,
+    folder: Path,
+    *,
+    chat: bool = False,
+    callbacks: Sequence[Any] = (),
 ) -> Any:
     """Train to the end, and return the trainer with an ordinary model in it."""
     keep_freed_memory()
     folder.mkdir(parents=True, exist_ok=True)
-    trainer = build_trainer(recipe, data, folder)
-    for callback in (SealCheckpoints(), *callbacks):
-        trainer.add_callback(callback)
+    trainer = build_trainer(recipe, data, folder, chat=chat)
     if checkpoint := last_whole_checkpoint(folder):
         print(f"Going on from step {checkpoint.rpartition('-')[2]}")
-    with _shortcuts(trainer, recipe):
+    with _taking(Shortcuts.of(recipe), trainer):
+        for callback in (SealCheckpoints(), *callbacks):
+            trainer.add_callback(callback)
         trainer.train(resume_from_checkpoint=checkpoint)
     if isinstance(trainer, CpuTrainer):
         trainer.restore_model()

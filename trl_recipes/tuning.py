@@ -1,11 +1,14 @@
 """An Optuna study over a recipe, which maximises the success rate on validation puzzles."""
 
+import random
 import shutil
+import time
 from pathlib import Path
 from typing import Any
 
 import optuna
 import yaml
+from filelock import FileLock
 from optuna.trial import TrialState
 from transformers import TrainerCallback
 
@@ -22,6 +25,11 @@ _PRUNING_POINTS = (0.25, 0.5, 0.75)
 _LOSSES_AVERAGED = 3
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
 _MOST_FAILURES_IN_A_ROW = 3
+_LOCK_FILE = ".study.lock"
+_TRIES_TO_OPEN = 3
+_HEADING = (
+    "# For the machine that tuned it. `game24 distill --recipe` trains it as its trial did.\n"
+)
 
 
 class _PruneHopeless(TrainerCallback):
@@ -54,14 +62,21 @@ def _suggest(trial: optuna.Trial, recipe: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _open_database(storage: str) -> optuna.storages.RDBStorage:
+    """Workers with folders of their own share no lock, and may make the tables at one time."""
+    for attempt in range(_TRIES_TO_OPEN):
+        time.sleep(attempt * random.SystemRandom().random())
+        try:
+            # The heartbeat marks the trial of a killed worker as failed.
+            return optuna.storages.RDBStorage(storage, heartbeat_interval=_HEARTBEAT_SECONDS)
+        except Exception as error:  # each database driver has errors of its own
+            cause = type(error).__name__
+    raise Game24Error(f"cannot open the --storage URL: {cause}")
+
+
 def _open_study(storage: str, setup: str) -> optuna.Study:
-    try:
-        # The heartbeat marks the trial of a killed worker as failed.
-        database = optuna.storages.RDBStorage(storage, heartbeat_interval=_HEARTBEAT_SECONDS)
-    except Exception as error:  # each database driver has errors of its own
-        raise Game24Error(f"cannot open the --storage URL: {type(error).__name__}") from None
     study = optuna.create_study(
-        storage=database,
+        storage=_open_database(storage),
         study_name=_STUDY,
         direction="maximize",
         pruner=optuna.pruners.PercentilePruner(75, n_startup_trials=4),
@@ -83,17 +98,21 @@ def tune(
     scoring: Scoring,
 ) -> optuna.trial.FrozenTrial:
     """Run until `trials` have ended, write the winner to `out/best.yaml`, and return it."""
-    study = _open_study(
-        storage or f"sqlite:///{out.resolve() / 'study.db'}",
-        fingerprint([recipe, read_json(data / MANIFEST_FILE), scoring.limit]),
-    )
+    setup = [recipe, read_json(data / MANIFEST_FILE), scoring.limit, *["chat"] * scoring.chat]
+    lock = FileLock(out / _LOCK_FILE)
+    with lock:
+        study = _open_study(
+            storage or f"sqlite:///{out.resolve() / 'study.db'}", fingerprint(setup)
+        )
     local = for_this_machine(recipe)
 
     def objective(trial: optuna.Trial) -> float:
         folder = out / f"trial-{trial.number}"
         settings = local | _suggest(trial, recipe) | {"save_strategy": "no"}
         try:
-            trainer = train(settings, data, folder, callbacks=[_PruneHopeless(trial)])
+            trainer = train(
+                settings, data, folder, chat=scoring.chat, callbacks=[_PruneHopeless(trial)]
+            )
             model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
             return success_rate(model, trainer.processing_class, scoring)
         finally:
@@ -108,8 +127,8 @@ def tune(
             failures += 1
             if failures == _MOST_FAILURES_IN_A_ROW:
                 raise Game24Error(f"{failures} trials failed in a row: {error}") from error
-    best = study.best_trial
     paths = {"dataset_name": str(data.resolve()), "output_dir": str(out.resolve() / "model")}
-    heading = f"# For the machine that tuned it. Solved {best.value:.0%} of validation puzzles.\n"
-    write_text(out / "best.yaml", heading + yaml.safe_dump(local | best.params | paths))
+    with lock:
+        best = study.best_trial
+        write_text(out / "best.yaml", _HEADING + yaml.safe_dump(local | best.params | paths))
     return best

@@ -12,6 +12,9 @@ import torch
 from torch import Tensor, nn
 from transformers import TrainerCallback
 
+from trl_recipes.checkpoints import checkpoint_folder
+
+_STATE_FILE = "whitening.pt"
 _RANK = 64
 _MEASURED_AT_STEPS = (30, 100, 200, 400, 800, 1600)  # inputs drift fastest at the start
 
@@ -41,6 +44,15 @@ class Whitening(TrainerCallback):
             self._run_sample()
         for hook in hooks:
             hook.remove()
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        damping = [self._damping[layer] for layer in self._layers]
+        torch.save(damping, checkpoint_folder(args, state) / _STATE_FILE)
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        """Measuring afresh on resuming would give other directions, and use up random draws."""
+        if (path := checkpoint_folder(args, state) / _STATE_FILE).exists():
+            self._damping = dict(zip(self._layers, torch.load(path, args.device), strict=True))
 
     @torch.no_grad()
     def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **_: Any) -> None:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import run, running, samples
+from tests.commands import run, running, samples, write_lines
 from trl_recipes.recipes import built_in
 from trl_recipes.rewards import solved
+from trl_recipes.saving import save_student
+from trl_recipes.training import train
 
 STEPS = ("--max_steps", 2, "--logging_steps", 1, "--output_dir", "out")
 
@@ -46,10 +48,16 @@ def test_two_processes_share_the_work(tiny_model, dataset):
     assert history()[-1]["epoch"] == pytest.approx(2 * 2 * 2 / 24)
 
 
-def test_grpo(tiny_model, dataset):
-    small = ("--max_completion_length", 8, "--gradient_accumulation_steps", 1)
-    run(*trl("grpo", "grpo", tiny_model, dataset, *small))
-    assert [entry["rewards/solved/mean"] for entry in history()] == [0, 0]
+def test_grpo_rewards_an_answer_for_its_own_puzzle_alone(recipe):
+    row = {"prompt": "Answer:", "completion": " 1*1*4*6", "puzzle": "1 1 4 6"}
+    Path("data").mkdir()
+    write_lines("data/train.jsonl", [row] * 2)
+    by_heart = {"env": {}, "learning_rate": 0.02, "max_steps": 80, "save_strategy": "no"}
+    save_student(train(recipe | by_heart, Path("data"), Path("run")), Path("student"))
+    write_lines("data/train.jsonl", [row, row | {"puzzle": "1 1 3 8"}])
+    small = ("--max_completion_length", 12, "--gradient_accumulation_steps", 1)
+    run(*trl("grpo", "grpo", "student", "data", *small, "--temperature", 0.05))
+    assert sorted(entry["rewards/solved/mean"] for entry in history()) == [0, 1]
 
 
 def test_only_a_right_answer_is_rewarded():

@@ -1,9 +1,7 @@
 """TRL's SFTTrainer, with the work that a CPU can be spared left out."""
 
-import shutil
-import sysconfig
+import logging
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,6 +10,7 @@ from trl import SFTTrainer
 from trl_recipes.cpu.attention import ATTENTION
 from trl_recipes.cpu.packing import Row, pack
 
+_log = logging.getLogger(__name__)
 # Bounds memory: a batch with more tokens than this runs in several passes.
 _TOKENS_PER_PASS = 2400
 # Compiling takes about half a minute, which a short run would not win back.
@@ -28,17 +27,36 @@ class CpuTrainer(SFTTrainer):
         model.set_attn_implementation(ATTENTION)
         dataset: Any = self.train_dataset
         tokens = sum(map(len, dataset["input_ids"])) * self.args.num_train_epochs
-        if tokens > _TOKENS_WORTH_COMPILING and self.args.max_steps < 0 and _can_compile():
+        self.compiled = tokens > _TOKENS_WORTH_COMPILING and self.args.max_steps < 0
+        if self.compiled:
             for layer in model.get_decoder().layers:
                 layer.compile()
 
     def restore_model(self) -> None:
         """Make the model fit for ordinary batches again."""
         self.model.set_attn_implementation(self._usual_attention)
+        self._stop_compiling()
+
+    def _stop_compiling(self) -> None:
+        self.compiled = False
         for layer in self.model.get_decoder().layers:
             layer._compiled_call_impl = None
 
     def training_step(self, model: Any, inputs: dict[str, Any], *args: Any) -> torch.Tensor:
+        if self.compiled:
+            # The compiler can fail halfway through a backward pass.
+            before = {w: w.grad if w.grad is None else w.grad.clone() for w in model.parameters()}
+            try:
+                return self._step_in_passes(model, inputs, *args)
+            except Exception as error:  # an error of another kind comes again below
+                cause = str(error).strip().partition("\n")[0]
+                _log.warning("Training without compiled layers, which is slower: %s", cause)
+                self._stop_compiling()
+                for weight, gradient in before.items():
+                    weight.grad = gradient
+        return self._step_in_passes(model, inputs, *args)
+
+    def _step_in_passes(self, model: Any, inputs: dict[str, Any], *args: Any) -> torch.Tensor:
         step = super().training_step
         # Each loss is already divided by the labels of the whole batch, so the passes add up.
         return torch.stack([step(model, part, *args) for part in _passes(inputs)]).sum()
@@ -46,11 +64,6 @@ class CpuTrainer(SFTTrainer):
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         packed = inputs if "segments" in inputs else pack(_rows(inputs))
         return super().compute_loss(model, packed, *args, **kwargs)
-
-
-def _can_compile() -> bool:
-    headers = Path(sysconfig.get_path("include"), "Python.h")
-    return bool(shutil.which("g++")) and headers.exists()
 
 
 def _rows(batch: dict[str, Any]) -> list[Row]:
