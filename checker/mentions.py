@@ -17,8 +17,8 @@ from checker.steps.step import Step, implied_state, read_steps
 _LIST = re.compile(LIST_OF_NUMBERS)
 _WORKING = re.compile(r"\d\)* ?[-+*/] ?\(*\d|\b(?:left|remaining)\b", re.IGNORECASE)
 _NAMED_TARGET = re.compile(
-    r"\b(?:mak|reach|get|obtain|equal|target|result|into|total|goal|form|giv|evaluat)[a-z]*+"
-    r"[^\d\n.,]{0,24}(\d{1,18}+)(?! ?(?:numbers|cards|steps)|,? (?:and )?\d)",
+    r"(?:\b(?:mak|reach|get|obtain|equal|target|result|into|total|goal|form|giv|evaluat)[a-z]*+"
+    r"[^\d\n.,]{0,24}|[a-z]{2} = )(\d{1,18}+)(?! ?(?:numbers|cards|steps)|,? (?:and )?\d)",
     re.IGNORECASE,
 )
 _NEARBY = 200

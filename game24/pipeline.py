@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from optuna.trial import FrozenTrial
 from transformers import AutoConfig, AutoTokenizer
 
 from checker import Game24Error
@@ -42,14 +43,14 @@ def _prepared(
         raise Game24Error(f"{base} has no chat template: choose an instruct model with --model")
     if data.conversational and not chat:
         raise Game24Error("the data's rows are conversations, so --no-chat cannot apply")
-    budget = scoring.max_tokens
-    if budget is None and data.longest_response > RESPONSE_BUDGET:  # it learns to write that much
-        context = getattr(
-            AutoConfig.from_pretrained(base, **arguments), "max_position_embeddings", 0
-        )
-        budget = max(
-            RESPONSE_BUDGET, min(data.longest_response * 5 // 4, context - _LONGEST_PROMPT)
-        )
+    # A student that learns from long responses needs room to write them.
+    config = AutoConfig.from_pretrained(base, **arguments)
+    limits = getattr(config, "max_position_embeddings", None), recipe.get("max_length")
+    room = min(filter(None, limits), default=0) - _LONGEST_PROMPT
+    needed = (
+        min(data.longest_response * 5 // 4, room) if data.longest_response > RESPONSE_BUDGET else 0
+    )
+    budget = scoring.max_tokens or (needed if needed > RESPONSE_BUDGET else None)
     return replace(scoring, game=data.game, chat=chat, max_tokens=budget)
 
 
@@ -62,6 +63,8 @@ def _claim(
 
 
 def _train_student(recipe: dict[str, Any], manifest: Manifest, out: Path, *, chat: bool) -> None:
+    if (out / "model").exists():
+        return
     training, partial = out / "training", out / ".model"
     trainer = train(recipe, out / "data", training, chat=chat)
     trainer.save_state()
@@ -70,6 +73,13 @@ def _train_student(recipe: dict[str, Any], manifest: Manifest, out: Path, *, cha
     partial.rename(out / "model")
     for checkpoint in training.glob("checkpoint-*"):
         shutil.rmtree(checkpoint)
+
+
+def teach(recipe: dict[str, Any], data: TrainingData, out: Path, *, chat: bool) -> None:
+    """Train a student into `out/model`, with no scoring."""
+    _prepared(recipe, data, Scoring(), chat)
+    with _claim("distill", recipe, data, out, chat=chat):
+        _train_student(for_this_machine(recipe), data.write(out / "data"), out, chat=chat)
 
 
 def distill(
@@ -109,8 +119,7 @@ def distill(
         if score_base:
             evaluate(base, scores / "before", replace(scoring, model_args=base_arguments(recipe)))
         say("[3/5] Training")
-        if not (folder / "model").exists():
-            _train_student(local, manifest, folder, chat=scoring.chat)
+        _train_student(local, manifest, folder, chat=scoring.chat)
         say("[4/5] Scoring the student")
         evaluate((folder / "model").resolve(), scores / "after", scoring)
         say("[5/5] Writing the report")
@@ -125,7 +134,7 @@ def tune(
     limit: int | None = None,
     chat: bool | None = None,
     **study: Any,
-) -> Any:
+) -> FrozenTrial:
     """Prepare the data and run `trl_recipes.tuning.tune`. Several workers may share `out`."""
     folder = Path(out)
     scoring = _prepared(recipe, data, Scoring(puzzles="validation", limit=limit), chat)

@@ -1,5 +1,7 @@
 """A dataset folder: train.jsonl, validation.jsonl and a manifest of what they hold."""
 
+import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -54,9 +56,12 @@ def _example(record: Record) -> Example:
         raise Game24Error("the `prompt` and `completion` must both be text, or both be messages")
     if record.get("puzzle", "") is None:  # this says that the row poses none
         return Example(prompt, completion, None)
-    # What the model is asked counts for more than the row's label.
-    label = Fields().puzzle(record)
-    return Example(prompt, completion, posed_puzzle(_question(prompt)) or label)
+    label, question = Fields().puzzle(record), _question(prompt)
+    # What the model is asked counts for more than a label whose numbers it does not hold.
+    stated = Counter(map(int, re.findall(r"\d{1,18}", question)))
+    if label and Counter([*label.numbers, label.target]) <= stated:
+        return Example(prompt, completion, label)
+    return Example(prompt, completion, posed_puzzle(question) or label)
 
 
 def _question(prompt: Turns) -> str:

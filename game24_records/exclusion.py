@@ -1,7 +1,9 @@
 """The one rule for what no dataset may hold."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from checker import Puzzle
 from checker.games import GAMES, Game
@@ -11,8 +13,17 @@ from game24_records.files import PathLike, fingerprint
 from game24_records.manifests import identities
 from game24_records.puzzle_files import find_puzzles
 
-# Every prompt shows these, so holding one out cannot bar every row.
-_DEMONSTRATIONS = identities(p for game in GAMES.values() for p in game.demonstrations)
+
+@cache
+def _demonstrations() -> re.Pattern[str]:
+    """Every prompt shows these, so holding one out cannot bar every row."""
+    shown = (
+        game.demonstration(puzzle, steps=steps)
+        for game in GAMES.values()
+        for puzzle in game.demonstrations
+        for steps in (True, False)
+    )
+    return re.compile("|".join(map(re.escape, shown)))
 
 
 def is_test(puzzle: Puzzle) -> bool:
@@ -47,7 +58,7 @@ class Exclusion:
         """The barred puzzles that a row is labelled with, or that its text poses or solves."""
         own = example.puzzle
         barred = {own.identity} if own and self.bars(own) else set()
-        for other in puzzles_in(example.text, own) - _DEMONSTRATIONS:
+        for other in puzzles_in(_demonstrations().sub("", example.text), own):
             # A failed attempt makes some value or other, and teaches no held-out target by that.
             by_the_way = own and other.target != own.target and other not in self.held_out
             if is_test(other) or (not by_the_way and self.bars(other)):

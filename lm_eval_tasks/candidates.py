@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from lm_eval.utils import set_torch_seed
 
 from checker import Game24Error
+from game24_records.files import PathLike
 from game24_records.secrets import without_secrets
 from game24_records.usage import Price
 from lm_eval_tasks.models import backends
@@ -44,14 +45,14 @@ def deciding(arguments: Any) -> dict[str, Any]:
     return {key: value for key, value in without_secrets(arguments).items() if key not in ignored}
 
 
-def _served(name: str, scoring: Scoring, server: ServedModel, out: Path) -> Candidate:
+def _served(server: ServedModel, scoring: Scoring, out: Path) -> Candidate:
+    """The model's own generation settings hold where `scoring` has none, bar its temperature."""
     model = replace(
         server,
-        model=name,
-        max_tokens=scoring.max_tokens,
-        system=scoring.system,
-        generation=scoring.generation,
-        seed=scoring.seed,
+        max_tokens=scoring.max_tokens or server.max_tokens,
+        system=scoring.system or server.system,
+        generation={**server.generation, **scoring.generation},
+        seed=server.seed if scoring.seed is None else scoring.seed,
     )
     model = backends.with_backend_arguments(model, scoring.model_args).as_begun_in(out)
     if scoring.backend == "local-chat-completions" and not model.base_url:
@@ -61,7 +62,14 @@ def _served(name: str, scoring: Scoring, server: ServedModel, out: Path) -> Cand
         return ServedLM(model, out, {t.task_name: t.config.metadata["method"] for t in tasks})
 
     applied = replace(
-        scoring, chat=True, max_tokens=model.budget, seed=model.seed, backend=None, model_args={}
+        scoring,
+        chat=True,
+        max_tokens=model.budget,
+        system=model.system,
+        generation=model.generation,
+        seed=model.seed,
+        backend=None,
+        model_args={},
     )
     arguments = without_secrets({"model": model.model, "base_url": model.url})
     return Candidate(applied, arguments, [model.model, model.identity["host"]], load, model)
@@ -104,19 +112,20 @@ def _local(name: str, scoring: Scoring, out: Path) -> Candidate:
     return Candidate(applied, without_secrets(arguments), model_contents(arguments), load)
 
 
-def is_served(scoring: Scoring, server: ServedModel | None) -> bool:
+def is_served(model: PathLike | ServedModel, scoring: Scoring) -> bool:
     """Whether the model is asked through our own client."""
-    if scoring.backend:
-        return backends.is_chat_server(scoring.backend)
-    return bool(server and server.base_url)
+    return isinstance(model, ServedModel) or backends.is_chat_server(scoring.backend)
 
 
-def candidate(name: str, scoring: Scoring, server: ServedModel | None, out: Path) -> Candidate:
-    """`server` says how to reach a served model. Its name and generation settings are not used."""
-    if is_served(scoring, server):
-        return _served(name, scoring, server or ServedModel(), out)
-    if server:
-        raise Game24Error("options for a served model need --base-url, and no other --backend")
+def candidate(model: PathLike | ServedModel, scoring: Scoring, out: Path) -> Candidate:
+    if is_served(model, scoring):
+        if scoring.backend and not backends.is_chat_server(scoring.backend):
+            raise Game24Error(
+                f"options for a served model do not go with --backend {scoring.backend}"
+            )
+        return _served(
+            model if isinstance(model, ServedModel) else ServedModel(str(model)), scoring, out
+        )
     if scoring.backend:
-        return _on_backend(name, scoring, scoring.backend, out)
-    return _local(name, scoring, out)
+        return _on_backend(str(model), scoring, scoring.backend, out)
+    return _local(str(model), scoring, out)

@@ -24,7 +24,7 @@ from lm_eval_tasks.results import has_results, write_results
 from lm_eval_tasks.scoring import Scoring
 from lm_eval_tasks.task import PuzzleTask
 from synthesis.api.served_model import ServedModel
-from synthesis.estimate import describe_estimate, sampling_usage
+from synthesis.estimate import sampling_usage
 
 _RECORDED_VERSIONS = ("game24-distill", "lm_eval", "transformers", "torch")
 
@@ -114,15 +114,13 @@ def _score(scored: Candidate, tasks: list[PuzzleTask], out: Path) -> Usage | Non
     return model.run.used if isinstance(model, ServedLM) and model.run else None
 
 
-def evaluate(
-    model: PathLike, out: PathLike, scoring: Scoring, server: ServedModel | None = None
-) -> Usage | None:
+def evaluate(model: PathLike | ServedModel, out: PathLike, scoring: Scoring) -> Usage | None:
     """Write results and sample logs to `out`, going on from whatever this same run left there.
 
     Returns what was newly asked of a served model.
     """
-    name, folder = str(model), Path(out)
-    scored = candidate(name, scoring, server, folder)
+    name, folder = model.model if isinstance(model, ServedModel) else str(model), Path(out)
+    scored = candidate(model, scoring, folder)
     tasks = scored.scoring.load_tasks(None if scored.served else scored.arguments)
     settings = _settings(scored, tasks)
     with claim(folder, settings, upgrade=lambda old: _upgraded(old, settings, name, folder)):
@@ -131,18 +129,20 @@ def evaluate(
         return _score(scored, tasks, folder)
 
 
-def estimate(model: str, out: PathLike, scoring: Scoring, server: ServedModel | None) -> str:
-    """What scoring a served model would cost."""
-    if not is_served(scoring, server):
+def estimate(
+    model: PathLike | ServedModel, out: PathLike, scoring: Scoring
+) -> tuple[ServedModel, Usage]:
+    """The served model as it would be asked, and what scoring it would use."""
+    if not is_served(model, scoring):
         raise Game24Error("--dry-run needs a served model: add --base-url")
-    scored = candidate(model, scoring, server, Path(out))
+    scored = candidate(model, scoring, Path(out))
     assert scored.served
     requests = {
         (prompt, task.config.repeats)
         for task in scored.scoring.load_tasks()
         for prompt in task.eval_docs["prompt"][: scoring.limit]
     }
-    return describe_estimate(scored.served, sampling_usage(scored.served, requests))
+    return scored.served, sampling_usage(scored.served, requests)
 
 
 def respond(model: str, puzzle: Puzzle, scoring: Scoring) -> Reply:

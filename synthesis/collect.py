@@ -15,7 +15,7 @@ from game24_records.responses import LOG_FILE
 from synthesis import onestep
 from synthesis.api.jobs import ServedRun, run_jobs
 from synthesis.api.served_model import ServedModel
-from synthesis.filtering import Keep, TraceFilter
+from synthesis.filtering import STUDENT_CONTEXT, Keep, TraceFilter
 from synthesis.tot.run import Plan, search_job
 
 
@@ -38,7 +38,7 @@ def collect(
     seed: int = 0,
     hold_out: PathLike | None = None,
     keep: Keep = "right",
-    context: int | None = None,
+    context: int = STUDENT_CONTEXT,
 ) -> tuple[ServedRun, Manifest]:
     """Ask by one-step ToT, or by an assisted tree search if there is a `plan`.
 

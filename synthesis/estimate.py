@@ -41,10 +41,3 @@ def tot_usage(model: ServedModel, game: Game, puzzles: Iterable[Puzzle], plan: P
         total += _times(1 + proposing, proposal)
         total += _times(_FIRST_STEPS + rated * _LATER_STEPS, rating)
     return total
-
-
-def describe_estimate(model: ServedModel, usage: Usage) -> str:
-    return (
-        f"A rough estimate for a new run: {usage.describe(model.known_price)}\n"
-        f"A reasoning model writes more, up to {model.budget:,} tokens a reply."
-    )

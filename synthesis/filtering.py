@@ -9,9 +9,7 @@ from typing import Literal
 
 from checker import Game24Error, Puzzle
 from checker.games import Game, game_of
-from checker.games.prompts import RESPONSE_BUDGET
 from checker.reading.scope import own_turn, runs_on
-from checker.reading.thinking import without_thinking
 from game24_records.datasets import Splits, write_dataset
 from game24_records.examples import Example, estimate_tokens, text_of
 from game24_records.exclusion import Exclusion
@@ -34,15 +32,9 @@ class TraceFilter:
     """`keep="sound"` is the paper's filter, which also asks for every step to be written out."""
 
     keep: Keep = "right"
-    context: int | None = None  # the student's. By default, only thinking may pass the budget
+    context: int = STUDENT_CONTEXT  # in tokens, for the prompt, any thinking and the answer
     exclusion: Exclusion = field(default_factory=Exclusion)
     seed: int = 0  # of the validation split
-
-    def _fits(self, example: Example) -> bool:
-        spoken = estimate_tokens(without_thinking(text_of(example.completion)))
-        whole = estimate_tokens(example.text) + _CHAT_TEMPLATE_TOKENS
-        within_budget = self.context is not None or spoken <= RESPONSE_BUDGET
-        return within_budget and whole <= (self.context or STUDENT_CONTEXT)
 
     def _trace(self, game: Game, response: Response) -> Example | str:
         """The response as a training row, or why it is dropped."""
@@ -61,7 +53,7 @@ class TraceFilter:
         if response.cut_off:
             return "right_but_cut_off"
         example = Example(game.prompt(puzzle), own_turn(response.whole_text).strip(), puzzle)
-        if not self._fits(example):
+        if estimate_tokens(example.text) + _CHAT_TEMPLATE_TOKENS > self.context:
             return "right_but_too_long"
         return "right_but_leaks_a_held_out_puzzle" if self.exclusion.barred_in(example) else example
 

@@ -10,8 +10,9 @@ from game24_records.fields import Fields
 from game24_records.files import PathLike
 from game24_records.manifests import Manifest
 from game24_records.puzzle_files import load_puzzles
+from game24_records.usage import Usage
 from synthesis.api.served_model import ServedModel
-from synthesis.filtering import Keep, TraceFilter, dataset_from_file
+from synthesis.filtering import STUDENT_CONTEXT, Keep, TraceFilter, dataset_from_file
 from synthesis.generated import PROGRAMS, generate_dataset
 
 if TYPE_CHECKING:
@@ -95,21 +96,20 @@ class Synthesis:
         )
         return game, chosen, plan if self.teacher == "tot" else None
 
-    def estimate(self) -> str:
-        from synthesis.estimate import describe_estimate, sampling_usage, tot_usage
+    def estimate(self) -> Usage:
+        from synthesis.estimate import sampling_usage, tot_usage
 
         if "served" not in _OPTIONS_OF[self._kind]:
             raise self._misplaced("served")
         game, puzzles, plan = self._to_ask()
         requests = ((game.prompt(puzzle), self.samples or 1) for puzzle in puzzles)
         model = self.model
-        usage = tot_usage(model, game, puzzles, plan) if plan else sampling_usage(model, requests)
-        return describe_estimate(model, usage)
+        return tot_usage(model, game, puzzles, plan) if plan else sampling_usage(model, requests)
 
     def write(self, out: PathLike) -> Synthesized:
-        seed, keep = self.seed or 0, self.keep or "right"
+        seed, keep, context = self.seed or 0, self.keep or "right", self.context or STUDENT_CONTEXT
         if self.source:
-            kept = TraceFilter(keep, self.context, Exclusion.of(self.hold_out, self.game), seed)
+            kept = TraceFilter(keep, context, Exclusion.of(self.hold_out, self.game), seed)
             return Synthesized(
                 dataset_from_file(self.source, out, kept, game=self.game, fields=self.field)
             )
@@ -137,6 +137,6 @@ class Synthesis:
             seed=seed,
             hold_out=self.hold_out,
             keep=keep,
-            context=self.context,
+            context=context,
         )
         return Synthesized(manifest, run)

@@ -5,7 +5,7 @@ dataset_name: data
 dataset_test_split: validation
 output_dir: runs/smollm2-135m-lora
 seed: 0
-max_length: 2048
+max_length: 8192
 
 bf16: false
 activation_checkpointing: true

@@ -44,6 +44,9 @@ class Game:
     def input_line(self, puzzle: Puzzle) -> str:
         return fill(INPUT_LINE, self.posed(puzzle))
 
+    def demonstration(self, puzzle: Puzzle, *, steps: bool) -> str:
+        return f"{self.input_line(puzzle)}{worked_solution(puzzle, steps=steps)}\n"
+
     def template(self, method: Method = "onestep_tot", shots: int = SHOTS) -> str:
         return _template(self, method, shots)
 
@@ -59,10 +62,8 @@ class Game:
 def _template(game: Game, method: Method, shots: int) -> str:
     if not 0 <= shots <= len(game.demonstrations):
         raise Game24Error(f"a prompt has 0 to {len(game.demonstrations)} shots, not {shots}")
-    examples = "".join(
-        f"{game.input_line(puzzle)}{worked_solution(puzzle, steps=method != 'io')}\n"
-        for puzzle in game.demonstrations[:shots]
-    )
+    shown = game.demonstrations[:shots]
+    examples = "".join(game.demonstration(puzzle, steps=method != "io") for puzzle in shown)
     return instructions(method, game.aim, game.hand) + examples + INPUT_LINE
 
 

@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
 from checker import Game24Error
-from game24.cli import puzzles, reporting, scoring, teaching, training
+from game24.cli import comparing, puzzles, reporting, scoring, teaching, training
 from game24.cli.display import plain
 from game24.cli.groups import with_groups
 
@@ -23,6 +24,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "synthesize": teaching.synthesize,
     "tot": teaching.tot,
     "eval": scoring.evaluate,
+    "compare": comparing.compare,
     "tune": training.tune,
     "check": puzzles.check_file,
     "solve": puzzles.solve_puzzle,
@@ -32,6 +34,23 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 }
 for name, command in _COMMANDS.items():
     app.command(name)(with_groups(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"game24-distill {version('game24-distill')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

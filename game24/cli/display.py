@@ -5,6 +5,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from game24_records.usage import Price, Usage
+from synthesis.api.served_model import ServedModel
 
 if TYPE_CHECKING:
     from game24.report.rows import Board
@@ -27,6 +28,11 @@ def print_counts(title: str, counts: Counter[str]) -> None:
 def print_cut_offs(count: int) -> None:
     if count:
         print(f"{count:,} failed where a reply was cut off: a larger --max-tokens lets them finish")
+
+
+def print_estimate(model: ServedModel, usage: Usage) -> None:
+    print(f"A rough estimate for a new run: {usage.describe(model.known_price)}")
+    print(f"A reasoning model writes more, up to {model.budget:,} tokens a reply.")
 
 
 def print_new_usage(used: Usage, price: Price | None) -> None:

@@ -34,20 +34,18 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def parse_settings(text: str, flag: str) -> dict[str, Any]:
-    """`a=1,b=high`, or a JSON object."""
-    if text.lstrip().startswith("{"):
+def parse_settings(written: str | list[str], flag: str) -> dict[str, Any]:
+    """`a=1,b=high`, a JSON object, or a list of pairs, whose values may then hold commas."""
+    if isinstance(written, str) and written.lstrip().startswith("{"):
         try:
-            return dict(json.loads(text))
+            return dict(json.loads(written))
         except (ValueError, RecursionError) as error:
             raise Game24Error(f"{flag} is not valid JSON: {error}") from None
     settings: dict[str, Any] = {}
-    for pair in filter(None, text.split(",")):
+    for pair in filter(None, written.split(",") if isinstance(written, str) else written):
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not (name and equals):
-            raise Game24Error(
-                f"{flag} takes name=value pairs with commas between, or a JSON object"
-            )
+            raise Game24Error(f"{flag} takes pairs such as name=value")
         settings[name] = {"True": True, "False": False, "None": None}.get(value, value)
         with suppress(ValueError):
             settings[name] = json.loads(value)

@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from checker import Puzzle, Verdict, check, solve
+from game24 import library
 from game24.cli.display import plain, print_counts, print_cut_offs
 from game24.cli.options import Chat, ChosenGame, MaxTokens, NamedFields
 
@@ -34,24 +36,27 @@ def _print_summary(verdicts: list[Verdict], failed_requests: int) -> None:
 
 
 def check_file(
-    file: Annotated[Path, Argument(help="A response log, a CSV or an lm-eval sample log.")],
+    file: Annotated[Path, Argument(help="A response log, a table or a run folder.")],
     fields: NamedFields,
     as_json: Annotated[
         bool, Option("--json", help="Print a verdict per row, as JSON Lines.")
     ] = False,
 ) -> None:
     """Rescore stored responses, with no model."""
-    from game24.judging import judge_all
-    from game24_records.logs import read_responses
-
-    responses = read_responses(file, fields)
-    verdicts = judge_all(responses)
-    if not as_json:
-        _print_summary(list(filter(None, verdicts)), verdicts.count(None))
+    checked = library.check_responses(file, fields.named if fields else None)
+    if as_json:
+        for source, response, verdict in checked:
+            place = {} if source == file else {"file": str(source)}
+            judged = verdict.as_dict() if verdict else {"solved": None, "error": "request failed"}
+            print(
+                json.dumps(place | {"line": response.line, "puzzle": str(response.puzzle)} | judged)
+            )
         return
-    for response, verdict in zip(responses, verdicts, strict=True):
-        judged = verdict.as_dict() if verdict else {"solved": None, "error": "request failed"}
-        print(json.dumps({"line": response.line, "puzzle": str(response.puzzle)} | judged))
+    for source, rows in groupby(checked, key=lambda row: row.source):
+        if source != file:
+            print(f"\n{plain(str(source))}")
+        verdicts = [row.verdict for row in rows]
+        _print_summary(list(filter(None, verdicts)), verdicts.count(None))
 
 
 def _outcome(verdict: Verdict) -> str:

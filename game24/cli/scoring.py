@@ -4,7 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from game24.cli.display import print_boards, print_new_usage
+from checker import Game24Error
+from game24 import library
+from game24.cli.display import print_boards, print_estimate, print_new_usage
 from game24.cli.options import (
     Chat,
     ChosenGame,
@@ -60,18 +62,18 @@ def evaluate(
         model_args=parse_settings(model_args, "--model-args"),
         **generation,
     )
-    served = ServedModel(model, **server) if server else None
-    from game24.report.rows import rank
-    from game24.report.sources import find_sources
-    from lm_eval_tasks import evaluation
-
+    if server and not (server.get("base_url") or backend):
+        raise Game24Error("options for a served model need --base-url")
+    scored = ServedModel(model, **server) if server else model
     if dry_run:
-        print(evaluation.estimate(model, out, scoring, served))
+        from lm_eval_tasks.evaluation import estimate
+
+        print_estimate(*estimate(scored, out, scoring))
         return
-    used = evaluation.evaluate(model, out, scoring, served)
-    print_boards(rank(find_sources([out]).runs))
+    boards, used = library.evaluate(scored, out, scoring)
+    print_boards(boards)
     if used:
-        print_new_usage(used, (served or ServedModel(model)).known_price)
+        print_new_usage(used, ServedModel(model, **server).known_price)
 
 
 def include_path() -> None:

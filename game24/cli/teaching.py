@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from checker import Game24Error, check
-from game24.cli.display import print_counts, print_cut_offs, print_new_usage
+from game24 import library
+from game24.cli.display import print_counts, print_cut_offs, print_estimate, print_new_usage
 from game24.cli.options import (
     PUZZLES_HELP,
     ChosenGame,
@@ -29,6 +31,9 @@ from game24_records.usage import Usage
 from synthesis.api.served_model import ServedModel
 from synthesis.filtering import Keep
 from synthesis.teachers import TEACHERS, Synthesis
+
+if TYPE_CHECKING:
+    from synthesis.tot.run import Strategy
 
 
 def _print_dataset(manifest: Manifest, out: Path) -> None:
@@ -74,7 +79,7 @@ def synthesize(
     options = {name: value for name, value in locals().items() if name not in ("out", "dry_run")}
     synthesis = Synthesis(field=options.pop("fields"), **options)
     if dry_run:
-        print(synthesis.estimate())
+        print_estimate(synthesis.model, synthesis.estimate())
         return
     manifest, run = synthesis.write(out)
     _print_dataset(manifest, out)
@@ -117,21 +122,27 @@ def tot(
     dry_run: DryRun = False,
 ) -> None:
     """Run multi-step Tree of Thoughts on a served model."""
-    from synthesis.estimate import describe_estimate, tot_usage
-    from synthesis.tot.run import Plan, run_tot
-
-    model, found = replace(served or ServedModel(), seed=seed), load_puzzles(puzzles, game)
-    chosen = found.puzzles[:limit]
-    plans = [
-        Plan(b, "assisted" if assisted else strategy, value_samples) for b in _breadths(breadth)
-    ]
+    model, breadths = replace(served or ServedModel(), seed=seed), _breadths(breadth)
+    way: Strategy = "assisted" if assisted else strategy
     if dry_run:
+        from synthesis.estimate import tot_usage
+        from synthesis.tot.run import Plan
+
         # Narrower searches mostly ask what the widest does.
-        print(describe_estimate(model, tot_usage(model, found.game, chosen, plans[-1])))
+        found, widest = load_puzzles(puzzles, game), Plan(breadths[-1], way, value_samples)
+        print_estimate(model, tot_usage(model, found.game, found.puzzles[:limit], widest))
         return
-    run = run_tot(model, out, chosen, plans, game=found.game)
-    for plan in plans:
-        searches = [one for one in run.responses if one.method == plan.method and not one.error]
-        _print_searches(plan.method, searches, model)
+    run = library.tot(
+        model,
+        out,
+        puzzles,
+        game=game,
+        limit=limit,
+        breadths=breadths,
+        strategy=way,
+        value_samples=value_samples,
+    )
+    for method, searches in groupby(run.responses, key=lambda search: str(search.method)):
+        _print_searches(method, [search for search in searches if not search.error], model)
     print_new_usage(run.used, model.known_price)
     run.raise_if_incomplete(out)

@@ -5,13 +5,21 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from game24 import library
 from game24.cli.display import plain, print_boards
-from game24.cli.options import ChosenGame, HoldOut, Limit, MaxTokens, Puzzles, Rows
+from game24.cli.options import (
+    ChosenGame,
+    HoldOut,
+    Limit,
+    MaxTokens,
+    Puzzles,
+    Rows,
+    given,
+    parse_settings,
+)
 from lm_eval_tasks.scoring import Scoring
 
-Recipe = Annotated[
-    str | None, Option(metavar="NAME|FILE", help="By default, the one for this hardware.")
-]
+Recipe = Annotated[str | None, Option(metavar="NAME|FILE", help="See `game24 recipes`.")]
 Data = Annotated[Path | None, Option(help="A dataset folder. By default, the search teacher's.")]
 Model = Annotated[str | None, Option(help="The base model, in place of the recipe's.")]
 Teacher = Annotated[str | None, Option(help="The program that writes the data [search].")]
@@ -20,13 +28,21 @@ Chat = Annotated[
 ]
 
 
-def _load(recipe: str | None, model: str | None, seed: int | None) -> tuple[str, dict[str, Any]]:
+Overrides = Annotated[
+    list[str],
+    Option("--set", metavar="KEY=VALUE", help="Any key of the recipe, such as report_to=wandb."),
+]
+
+
+def _overrides(pairs: list[str], model: str | None, seed: int | None = None) -> dict[str, Any]:
+    settings = parse_settings(pairs, "--set")
+    return settings | given(model_name_or_path=model, seed=seed)
+
+
+def _name(recipe: str | None) -> str:
     from trl_recipes import recipes as catalogue
 
-    name = recipe or catalogue.default()
-    overrides = {"model_name_or_path": model, "seed": seed}
-    given = {key: value for key, value in overrides.items() if value is not None}
-    return Path(name).stem, catalogue.load(name) | given
+    return Path(recipe or catalogue.default()).stem
 
 
 def distill(
@@ -36,6 +52,7 @@ def distill(
     teacher: Teacher = None,
     out: Annotated[Path | None, Option(help="By default, runs/<recipe>.")] = None,
     model: Model = None,
+    overrides: Overrides = [],
     seed: Annotated[int | None, Option(min=0, help="For the data and the training.")] = None,
     rows: Rows = None,
     hold_out: HoldOut = None,
@@ -46,17 +63,19 @@ def distill(
     chat: Chat = None,
 ) -> None:
     """Make data, train a student, and score it before and after."""
-    name, settings = _load(recipe, model, seed)
-    from game24 import pipeline
-    from game24.data import training_data
-
-    out = out or Path("runs", name)
-    source = training_data(
-        data, game=game, teacher=teacher, rows=rows, seed=settings.get("seed", 0), hold_out=hold_out
-    )
-    scoring = Scoring(puzzles=puzzles, limit=limit, max_tokens=max_tokens)
-    report = pipeline.distill(
-        settings, source, out, scoring=scoring, chat=chat, score_base=score_base
+    out = out or Path("runs", _name(recipe))
+    report = library.distill(
+        out,
+        recipe=recipe,
+        overrides=_overrides(overrides, model, seed),
+        data=data,
+        game=game,
+        teacher=teacher,
+        rows=rows,
+        hold_out=hold_out,
+        scoring=Scoring(puzzles=puzzles, limit=limit, max_tokens=max_tokens),
+        chat=chat,
+        score_base=score_base,
     )
     print_boards(report.boards)
     attempts = (
@@ -76,21 +95,25 @@ def tune(
     out: Annotated[Path | None, Option(help="By default, runs/<recipe>-tune.")] = None,
     storage: Annotated[str | None, Option(help="An Optuna URL that workers share.")] = None,
     model: Model = None,
+    overrides: Overrides = [],
     rows: Rows = None,
     limit: Limit = None,
     chat: Chat = None,
 ) -> None:
     """Search a recipe's hyperparameters with Optuna, on validation puzzles."""
-    name, settings = _load(recipe, model, None)
-    from game24 import pipeline
-    from game24.data import training_data
-
-    out = out or Path("runs", f"{name}-tune")
-    source = training_data(
-        data, game=game, teacher=teacher, rows=rows, seed=settings.get("seed", 0)
-    )
-    best = pipeline.tune(
-        settings, source, out, trials=trials, storage=storage, limit=limit, chat=chat
+    out = out or Path("runs", f"{_name(recipe)}-tune")
+    best = library.tune(
+        out,
+        recipe=recipe,
+        overrides=_overrides(overrides, model),
+        data=data,
+        game=game,
+        teacher=teacher,
+        rows=rows,
+        trials=trials,
+        storage=storage,
+        limit=limit,
+        chat=chat,
     )
     print(f"Trial {best.number} solved {best.value:.0%} of the validation puzzles: {best.params}")
     print(f"Recipe: {out / 'best.yaml'}")

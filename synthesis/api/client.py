@@ -60,9 +60,7 @@ class Client:
         self._cut_off, self._any_finished = 0, model.allow_cut_offs
         for samples in self._journal.samples.values():
             self._observe(samples)
-        at_most = Usage(1, model.budget, model.budget)
-        charges = (at_most if usage.tokens is None else usage for usage in self._journal.charges)
-        self._budget = Budget(model.max_cost, sum(map(self._cost, charges)))
+        self._budget = Budget(model.max_cost, model.spent_elsewhere + self._journal.spent(model))
 
     async def close(self) -> None:
         await self._connection.close()

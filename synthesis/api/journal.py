@@ -10,6 +10,7 @@ from typing import NamedTuple
 from checker import Game24Error
 from game24_records.responses import CUT_OFF, FAILED_FINISHES
 from game24_records.usage import Usage
+from synthesis.api.served_model import ServedModel
 
 JOURNAL_FILE = "replies.journal"
 _FORMAT_VERSION = 2
@@ -62,6 +63,12 @@ class Journal:
             raise Game24Error(
                 f"{self._path}, line {number}: damaged. Delete that line to ask for it again"
             ) from None
+
+    def spent(self, model: ServedModel) -> float:
+        """Dollars, at most. Version 1 kept no bound for a call of unknown usage."""
+        at_most = Usage(1, model.budget, model.budget)
+        charges = (at_most if usage.tokens is None else usage for usage in self.charges)
+        return sum(usage.cost(model.known_price) or 0 for usage in charges)
 
     def add(
         self, key: str, choices: list[Choice], usage: Usage, charged: Usage | None = None

@@ -57,6 +57,7 @@ class ServedModel:
     timeout: float = 900
     retries: int = 5
     max_cost: float | None = None
+    spent_elsewhere: float = 0  # by other folders that share `max_cost`
     price: Price | None = None
     allow_cut_offs: bool = False
     usual_budget: int = SERVED_BUDGET

@@ -1,9 +1,10 @@
 """Multi-step ToT over many puzzles, on a served model."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from checker import Puzzle
 from checker.games import Game, game_of
@@ -33,6 +34,14 @@ class Plan:
     def method(self) -> str:
         samples = "" if self.value_samples == Plan.value_samples else f"_v{self.value_samples}"
         return f"tot_{self.strategy}_b{self.breadth}{samples}"
+
+    @staticmethod
+    def named(method: str) -> "Plan | None":
+        """The plan that a user means by a name such as `tot_bfs_b5`."""
+        pattern = rf"tot_({'|'.join(_STRATEGIES)})_b([1-9]\d{{0,5}})(?:_v([1-9]\d{{0,5}}))?"
+        if not (match := re.fullmatch(pattern, method)):
+            return None
+        return Plan(int(match[2]), cast(Strategy, match[1]), int(match[3] or Plan.value_samples))
 
 
 def search_job(game: Game, puzzle: Puzzle, plan: Plan, *, flat: bool = False) -> Job:

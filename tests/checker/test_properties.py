@@ -109,6 +109,7 @@ def test_a_changed_value_is_rejected(solved, spell, operator, data):
     assert reason in ("wrong_value", "division_by_zero")
 
 
+@settings(max_examples=100)
 @given(solved_puzzles())
 def test_any_legal_path_is_sound(made):
     puzzle, path = made
@@ -117,6 +118,7 @@ def test_any_legal_path_is_sound(made):
     assert (steps.outcome, len(steps.path)) == ("sound", puzzle.size - 1)
 
 
+@settings(max_examples=100)
 @given(solved_puzzles())
 def test_the_solver_solves_what_has_a_solution(made):
     puzzle, _ = made

@@ -1,11 +1,14 @@
 import json
+import shutil
 import time
 from pathlib import Path
 
 import optuna
 import yaml
+from transformers import AutoTokenizer
 
-from tests.commands import read_lines, refused, run, running, write_lines
+from tests.commands import game24, read_lines, refusal, run, running, samples, write_lines
+from tests.tiny import INSTRUCT
 from trl_recipes import recipes
 
 
@@ -32,13 +35,13 @@ def test_distill_survives_a_kill_and_guards_its_folder(tiny_model):
     rows = json.loads(Path("out/report/leaderboard.json").read_text())["rows"]
     assert sorted(row["teacher"] or "" for row in rows) == ["", "search"]
     assert Path("out/model/manifest.json").read_text() == Path("out/data/manifest.json").read_text()
-    assert "seed was 0, now 1" in refused(*command, "--seed", 1)
+    assert "seed was 0, now 1" in refusal(*command[1:], "--seed", 1)
 
 
 def test_data_with_a_test_puzzle_is_refused(tiny_model, dataset):
     leak = {"prompt": "Input: 10 6 5 4\n", "completion": "Answer: 4*5+10-6", "puzzle": "10 6 5 4"}
     write_lines("train.jsonl", [*read_lines(dataset / "train.jsonl"), leak])
-    message = refused("game24", "distill", "--model", tiny_model, "--data", ".", "--out", "out")
+    message = refusal("distill", "--model", tiny_model, "--data", ".", "--out", "out")
     assert "1 test puzzles" in message
 
 
@@ -52,3 +55,24 @@ def test_a_study_resumes_and_its_winner_runs_under_trl(tiny_model):
     assert study.best_params.items() <= winner.items()
     run("trl", "sft", "--config", "study/best.yaml", "--max_steps", 1)
     assert Path("study/model/model.safetensors").exists()
+
+
+def test_an_instruct_student_learns_and_is_scored_through_its_template(tiny_model):
+    shutil.copytree(tiny_model, "base")
+    AutoTokenizer.from_pretrained(INSTRUCT).save_pretrained("base")
+    turns = {"user": "Make 42 from 3, 5 and 9.", "assistant": "<think>Hm.</think>(9 + 5) * 3"}
+    Path("data").mkdir()
+    write_lines(
+        "data/train.jsonl", [{"messages": [dict(role=r, content=c) for r, c in turns.items()]}]
+    )
+    command = ("distill", *recipe_file("base"), "--data", "data", "--limit", 1, "--max-tokens", 2)
+    assert "through its chat template" in game24(*command, "--no-score-base", "--out", "out")
+    (asked,) = samples("out", "countdown_onestep_tot")
+    assert asked["arguments"]["gen_args_0"]["arg_0"].endswith("<|im_start|>assistant\n")
+
+    # Neither its place nor its tracker decides a run's result.
+    weights = shutil.move("out", Path("moved")) / "model/model.safetensors"
+    trained = weights.stat().st_mtime_ns
+    game24(*command, "--set", "report_to=[]", "--out", "moved")
+    assert weights.stat().st_mtime_ns == trained
+    assert "learning_rate was" in refusal(*command, "--set", "learning_rate=0.1", "--out", "moved")

@@ -104,7 +104,8 @@ def test_reasoning_is_stored_and_taught_as_a_thinking_block(teacher, build):
 def test_a_refused_setting_is_left_out(teacher, setting, body):
     teacher.fault = lambda sent: web.json_response(body, status=400) if setting in sent else None
     game24(*onestep(teacher, "--samples", 2, *["--seed", 7] * (setting == "seed")))
-    assert len(read_lines("out/responses.jsonl")) == len(teacher.answered) == 16
+    assert [row["finish"] for row in read_lines("out/responses.jsonl")] == ["stop"] * 16
+    assert len(teacher.answered) == (8 if setting == "temperature" else 16)
 
 
 def test_a_402_is_a_passing_limit_only_with_a_time_to_come_back(teacher):

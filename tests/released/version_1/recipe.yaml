@@ -1,0 +1,26 @@
+activation_checkpointing: false
+adam_beta2: 0.98
+bf16: false
+dataloader_pin_memory: false
+dataset_name: data
+dataset_test_split: validation
+dtype: float32
+env:
+  GAME24_NARROW_VOCABULARY: 1
+  GAME24_WHITEN_GRADIENTS: 1
+  GLIBC_TUNABLES: glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000:glibc.malloc.hugetlb=1
+learning_rate: 0.0005
+logging_steps: 1
+lr_scheduler_type: linear
+max_length: 2048
+model_name_or_path: tiny
+num_train_epochs: 1
+output_dir: runs/smollm2-135m-cpu
+per_device_train_batch_size: 2
+report_to: none
+save_steps: 100
+save_total_limit: 2
+seed: 0
+train_sampling_strategy: sequential
+use_cpu: true
+warmup_steps: 20
