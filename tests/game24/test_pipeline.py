@@ -63,7 +63,7 @@ def test_an_instruct_student_learns_and_is_scored_through_its_template(tiny_mode
     turns = {"user": "Make 42 from 3, 5 and 9.", "assistant": "<think>Hm.</think>(9 + 5) * 3"}
     Path("data").mkdir()
     write_lines(
-        "data/train.jsonl", [{"messages": [dict(role=r, content=c) for r, c in turns.items()]}]
+        "data/train.jsonl", [{"messages": [{"role": r, "content": c} for r, c in turns.items()]}]
     )
     command = ("distill", *recipe_file("base"), "--data", "data", "--limit", 1, "--max-tokens", 2)
     assert "through its chat template" in game24(*command, "--no-score-base", "--out", "out")
