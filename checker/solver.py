@@ -5,6 +5,7 @@ the numbers in two, and asks the larger part for what each value of the smaller 
 """
 
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations
 from math import gcd
@@ -16,14 +17,14 @@ from checker.puzzle import Puzzle, PuzzleLike
 # Showing that eight numbers have no solution would take ten seconds, and nine take minutes.
 MOST_SOLVED = 7
 
-# A fraction in its lowest terms, as Fraction is ten times slower. Signs are left out: the same
-# numbers can always make a value's magnitude with no negative step.
+# A fraction in its lowest terms, as Fraction is ten times slower.
 _Ratio = tuple[int, int]
 _Ratios = tuple[_Ratio, ...]
 _Combine = Callable[[_Ratio, _Ratio], list[_Ratio]]
 
 
 def _any_results(first: _Ratio, second: _Ratio) -> list[_Ratio]:
+    """All but the negative difference, which no solution from numbers of no sign needs."""
     (a, b), (c, d) = first, second
     ad, cb, bd = a * d, c * b, b * d
     return [
@@ -31,6 +32,13 @@ def _any_results(first: _Ratio, second: _Ratio) -> list[_Ratio]:
         for top, bottom in ((ad + cb, bd), (abs(ad - cb), bd), (a * c, bd), (ad, cb), (cb, ad))
         if bottom
     ]
+
+
+def _signed_results(first: _Ratio, second: _Ratio) -> list[_Ratio]:
+    """For a state with a negative number, which only a model's own steps lead to."""
+    a, b = Fraction(*first), Fraction(*second)
+    results = [a + b, a - b, b - a, a * b, *([a / b] if b else []), *([b / a] if a else [])]
+    return [result.as_integer_ratio() for result in results]
 
 
 def _whole_results(first: _Ratio, second: _Ratio) -> list[_Ratio]:
@@ -72,7 +80,9 @@ def _makes(numbers: _Ratios, target: _Ratio, listed: int, combine: _Combine) -> 
         for value in _values(few, combine):
             if not value[0] and not target[0]:
                 return True  # zero times whatever the rest makes
-            for needed in combine(target, value) if value[0] else [target]:
+            for needed in combine(target, value):
+                if not needed[0] and not value[0]:
+                    continue  # a product or quotient with zero cannot be undone
                 if _makes(many, needed, listed, combine) if known is None else needed in known:
                     return True
     return False
@@ -85,10 +95,11 @@ def _reachable(numbers: _Ratios, target: int, combine: _Combine) -> bool:
 
 def reachable(state: Iterable[Number], target: int, *, fractions: bool = True) -> bool:
     """Whether these numbers, each used once, can make the target."""
-    ratios = tuple(sorted((abs(number.numerator), number.denominator) for number in state))
+    ratios = tuple(sorted(number.as_integer_ratio() for number in state))
     if len(ratios) > MOST_SOLVED:
         raise Game24Error(f"the solver takes at most {MOST_SOLVED} numbers, not {len(ratios)}")
-    return _reachable(ratios, target, _any_results if fractions else _whole_results)
+    unsigned = _any_results if fractions else _whole_results
+    return _reachable(ratios, target, _signed_results if ratios[0][0] < 0 else unsigned)
 
 
 def solving_moves(state: State, target: int) -> list[Move] | None:

@@ -58,8 +58,7 @@ class Client:
         self._failures = 0
         self._allowance = Allowance(model)
         self._cut_off, self._any_finished = 0, model.allow_cut_offs
-        for samples in self._journal.samples.values():
-            self._observe(samples)
+        self._observe([sample for some in self._journal.samples.values() for sample in some])
         self._budget = Budget(model.max_cost, model.spent_elsewhere + self._journal.spent(model))
 
     async def close(self) -> None:
@@ -121,7 +120,8 @@ class Client:
         """One of a request's tries. Being told to wait, or to change a setting, costs it none."""
         while True:
             async with self._pace.turn(), self._budget.reserve(lambda: self._dearest(request)):
-                self._require_going_on()
+                if self.stopped:
+                    raise self.stopped
                 tokens = self._tokens(request)
                 body, most = self._body(request, tokens), self._most(request, tokens)
                 try:
@@ -133,15 +133,6 @@ class Client:
                         raise
                 else:
                     return self._accept(key, request, completion, tokens, most)
-
-    def _require_going_on(self) -> None:
-        if self.stopped:
-            raise self.stopped
-        if self._cut_off >= _FIRST_REPLIES and not self._any_finished:
-            raise Game24Error(
-                f"the first {self._cut_off} replies were all cut off at {self._allowance.full:,} "
-                "tokens. Raise --max-tokens, with a new --out, or go on with --allow-cut-offs"
-            )
 
     def _body(self, request: Request, tokens: int) -> dict[str, Any]:
         # `stop` is never sent: it could cut a model's thinking, and the checker cuts run-on text.
@@ -218,6 +209,12 @@ class Client:
             self._allowance.observe(sample)
             self._cut_off += sample.cut_off
             self._any_finished |= not sample.cut_off
+        if self._cut_off >= _FIRST_REPLIES and not self._any_finished:
+            cause = (
+                f"the first replies were all cut off at {self._allowance.full:,} tokens. Raise "
+                "--max-tokens, with a new --out, or go on with --allow-cut-offs"
+            )
+            self.stop(Game24Error(cause))
 
     def _explain(self, failure: Failure) -> Exception:
         """Game24Error if no other request can fare better, or else RequestFailed."""

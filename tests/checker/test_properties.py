@@ -128,7 +128,7 @@ def test_the_solver_solves_what_has_a_solution(made):
 
 
 @settings(max_examples=60)
-@given(st.lists(st.integers(0, 12), min_size=2, max_size=4))
+@given(st.lists(st.integers(-4, 12), min_size=2, max_size=4))
 def test_the_solver_agrees_with_a_plain_search(hand):
     values = all_values(hand)
     assert [t for t in range(60) if reachable(hand, t)] == [t for t in range(60) if t in values]

@@ -130,7 +130,7 @@ def test_a_model_that_rejects_max_tokens_gets_the_newer_name(teacher):
 )
 def test_refusals_and_cut_off_replies_are_stored_and_dropped(teacher, text, finish, reason):
     teacher.reply, teacher.finish = lambda _: text, finish
-    assert f"10 {reason}" in refused(*onestep(teacher, "--structured"))
+    assert f"10 {reason}" in refused(*onestep(teacher, "--structured", "--allow-cut-offs"))
     assert {row["finish"] for row in read_lines("out/responses.jsonl")} == {finish}
 
 

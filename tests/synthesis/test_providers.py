@@ -184,7 +184,11 @@ def test_tries_that_time_out_count_against_the_cap(teacher):
 
 def test_ctrl_c_keeps_the_replies_in_flight(teacher):
     teacher.latency = 1
-    with running("game24", *onestep(teacher, "--concurrency", 4, limit=100)) as process:
+    command = ("game24", *onestep(teacher, "--concurrency", 4, limit=100))
+    # A shell's background job would ignore the signal.
+    with running(
+        *command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
         while teacher.open < 4:
             assert process.poll() is None
             time.sleep(0.01)

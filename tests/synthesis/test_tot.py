@@ -63,7 +63,7 @@ def test_countdown_traces(teacher, name, puzzles):
     options = ("--teacher", name, "--base-url", teacher.url, "--limit", 5, "--keep", "sound")
     output = game24("synthesize", "--game", "countdown", *options, *puzzles, "--out", "data")
     assert "Kept 5 of 5" in output
-    assert all(r["prompt"].endswith(f"{r['puzzle']}\n") for r in read_lines("data/train.jsonl"))
+    assert all(" -> " in row["prompt"].splitlines()[-1] for row in read_lines("data/train.jsonl"))
 
 
 @pytest.mark.parametrize(
