@@ -3,23 +3,30 @@ from types import SimpleNamespace
 import pytest
 import torch
 from torch.nn.functional import scaled_dot_product_attention
-from transformers import AutoModelForCausalLM, Qwen2Config
+from transformers import AutoConfig, AutoModelForCausalLM, Qwen2Config
 
 from lm_eval_tasks.models.local import decoding, kv_cache
 from lm_eval_tasks.models.local.choosing import chooser
 
 
 @pytest.mark.parametrize(
-    ("pages", "page", "step", "prefix"),
-    [(0, 4, 128, [5, 6, 7]), (40, 4, 7, []), (1000, 64, 128, [5, 6, 7])],
+    ("kind", "pages", "page", "step", "prefix"),
+    [
+        ("llama", 0, 4, 128, [5, 6, 7]),
+        ("llama", 40, 4, 7, []),
+        *[(kind, 1000, 64, 128, [5, 6, 7]) for kind in ("llama", "qwen2", "qwen3", "smollm3")],
+    ],
 )
 def test_rows_that_join_wait_or_guess_get_the_text_that_they_would_alone(
-    tiny_model, monkeypatch, pages, page, step, prefix
+    monkeypatch, kind, pages, page, step, prefix
 ):
     for module in (decoding, kv_cache):
         monkeypatch.setattr(module, "PAGE", page)
-    model = AutoModelForCausalLM.from_pretrained(tiny_model).double()
-    model.resize_token_embeddings(12)  # few enough for the text to repeat itself
+    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "head_dim": 8}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+    few = {"vocab_size": 12, "pad_token_id": 0}  # so that the text repeats itself
+    config = AutoConfig.for_model(kind, **shape, **heads, **few)
+    model = AutoModelForCausalLM.from_config(config).double()
     monkeypatch.setattr(decoding, "spare_bytes", lambda _: pages * kv_cache.page_bytes(model))
     monkeypatch.setattr(decoding, "_STEP_TOKENS", step)
     torch.manual_seed(0)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 from lm_eval.api.instance import Instance
+from lm_eval.models.huggingface import HFLM
 from transformers import AutoModelForCausalLM
 
 from checker import Game24Error
@@ -108,6 +109,12 @@ def test_a_models_own_settings_apply_but_not_its_budget(own_copy, either_path):
         assert len(set(tokens.tolist())) == 8  # without the penalty, it repeats one token
         assert reply == lm.tok_decode(tokens)
         assert (reply.cut_off, reply.usage) == (True, Usage(1, len(prompt), 8))
+
+
+def test_a_setting_that_only_transformers_knows_gives_stock_text(tiny_model):
+    ours, theirs = load(tiny_model, batch_size=2), HFLM(tiny_model, device="cpu", batch_size=2)
+    settings = {"contexts": ["one two three", "four"], "num_beams": 2, "no_repeat_ngram_size": 1}
+    assert ask(ours, **settings) == ask(theirs, **settings)
 
 
 @pytest.mark.parametrize(("stated", "narrow"), [({}, False), ({"top_k": 50}, True)])

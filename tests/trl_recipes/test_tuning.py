@@ -48,7 +48,13 @@ def test_the_winner_claims_no_score_that_stock_trl_might_not_reach(recipe, sums,
 
 
 def test_a_trial_that_learns_nothing_is_pruned_part_way(recipe, sums, monkeypatch):
-    rates, steps = iter([0.01] * 4 + [0.0, 0.01]), []
+    rates, steps = iter([0.0, 0.1]), []
+    Path("out").mkdir()
+    study = optuna.create_study(
+        study_name="game24", storage="sqlite:///out/study.db", direction="maximize"
+    )
+    # An untrained model's loss is 10.8, and these had come down to 10 at half-way.
+    study.add_trials([optuna.trial.create_trial(value=0, intermediate_values={2: -10})] * 4)
     monkeypatch.setattr(tuning, "_suggest", lambda *_: {"learning_rate": next(rates)})
 
     def train(*args, callbacks, **options):
@@ -61,4 +67,4 @@ def test_a_trial_that_learns_nothing_is_pruned_part_way(recipe, sums, monkeypatc
     short = {"max_steps": 8, "logging_steps": 1, "warmup_steps": 0, "env": {}}
     tune(recipe | short, sums, Path("out"), trials=6)
     assert states("out/study.db") == ["COMPLETE"] * 4 + ["PRUNED", "COMPLETE"]
-    assert [trial.on_step_end.call_count for trial in steps] == [8, 8, 8, 8, 2, 8]
+    assert [trial.on_step_end.call_count for trial in steps] == [4, 8]
