@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from benchmarks import game, models, teachers
+from benchmarks import game, models, served, teachers
 from benchmarks.timing import Setup
 
 _FEATURES = {
     feature.__name__.replace("_", "-"): feature
     for feature in (
         *(game.start_up, game.check, game.solve, teachers.synthesize, teachers.tot, game.report),
+        *(game.solve_countdown, served.eval_served, served.rate_limit),
         *(models.eval_student, models.eval_base, models.training),
     )
 }

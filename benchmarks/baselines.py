@@ -24,14 +24,14 @@ def sympy_check(puzzle: str, response: str) -> bool:
         return False
 
 
-def brute_force(numbers: Sequence[Fraction]) -> bool:
+def brute_force(numbers: Sequence[Fraction], target: int = 24) -> bool:
     if len(numbers) == 1:
-        return numbers[0] == 24
+        return numbers[0] == target
     for first, second in permutations(range(len(numbers)), 2):
         a, b = numbers[first], numbers[second]
         rest = [number for index, number in enumerate(numbers) if index not in (first, second)]
         results = [a - b, *([a / b] if b else []), *([a + b, a * b] if first < second else [])]
-        if any(brute_force([*rest, result]) for result in results):
+        if any(brute_force([*rest, result], target) for result in results):
             return True
     return False
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import checker
 from benchmarks import baselines
 from benchmarks.timing import Result, Setup, call, new_folder, process
+from checker.games import COUNTDOWN
 from checker.moves import moves, write_expression
 from tests.commands import read_lines, write_lines
 
@@ -87,6 +88,24 @@ def solve(setup: Setup) -> Iterator[Result]:
         call(lambda: [baselines.brute_force(list(map(Fraction, hand))) for hand in hands]),
         "search on fractions",
     )
+
+
+def solve_countdown(setup: Setup) -> Iterator[Result]:
+    puzzles = COUNTDOWN.select("cd5" if setup.scale == 1 else f"cd5-train:{1000 * setup.scale}")
+    yield Result(
+        f"`solve()`, {len(puzzles):,} `cd5` puzzles",
+        call(lambda: list(map(checker.solve, puzzles))),
+        call(
+            lambda: [baselines.brute_force([*map(Fraction, p.numbers)], p.target) for p in puzzles]
+        ),
+        "search on fractions",
+    )
+    rng = random.Random(0)
+    for size in (6, 7):  # the larger targets are mostly out of reach, which takes longest to show
+        hands = [tuple(rng.choices(range(1, 101), k=size)) for _ in range(24 * setup.scale)]
+        drawn = [checker.Puzzle(h, rng.randrange(10 ** (2 + n % 8))) for n, h in enumerate(hands)]
+        slowest = max(call(checker.solve, puzzle) for puzzle in drawn)
+        yield Result(f"`solve()`, slowest of {len(drawn)} puzzles of {size} numbers", slowest)
 
 
 def report(setup: Setup) -> Iterator[Result]:

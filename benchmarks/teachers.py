@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from benchmarks.served import LATENCY
 from benchmarks.timing import Result, Setup, Timing, call, new_folder, process
 from checker import select
 from synthesis.api.served_model import ServedModel
@@ -11,8 +12,6 @@ from synthesis.collect import collect
 from synthesis.generated import PROGRAMS, generate_dataset
 from synthesis.tot.run import Plan, run_tot
 from tests.fake_teacher import serving
-
-_LATENCY = 0.2
 
 
 def _concurrently(
@@ -26,7 +25,7 @@ def _concurrently(
         return process(*command.split(), *chosen, *server)
 
     with serving() as server:
-        server.latency = _LATENCY
+        server.latency = LATENCY
         teacher = ServedModel(base_url=server.url)
         ways = {command: as_process, function: lambda asked: call(run, asked, puzzles)}
         ours = [Result(f"`{n}`, {len(puzzles):,} puzzles", way(teacher)) for n, way in ways.items()]

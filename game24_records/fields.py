@@ -99,10 +99,11 @@ class Fields:
 
     def _target(self, record: Record) -> object:
         target = self.get(record, "target")
-        if target is None and "target" in self.named:
-            raise Game24Error(f"the row has no `{self.named['target']}`")
-        if isinstance(target, str) and not target.strip():
-            raise Game24Error("the row's target is empty")
+        if target is None or not str(target).strip():
+            expected = "target" in self.named or self.has(record, "target")
+            if expected and ARROW not in str(self.get(record, "puzzle")):
+                raise Game24Error("the row's target is empty")
+            return None
         # Some tools keep a reference answer under this name.
         return None if isinstance(target, str) and _WORKED_ANSWER.search(target) else target
 

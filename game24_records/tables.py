@@ -20,6 +20,11 @@ _PARQUET = b"PAR1"
 _UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 _COMMENT = re.compile(rf'\s*#(?!"?[{_DELIMITERS}])')  # a column may be named `#`
 
+_ASIDE = re.compile(r"^(?:#|//|```).*", re.MULTILINE)  # no line of JSON begins so
+_OPENS_AS_JSON = re.compile(
+    rf"(?:\s|{_ASIDE.pattern})*+(?:\{{|\[(?![\d\s,]+\] *[-=→]))", re.MULTILINE
+)
+
 Record = dict[str, Any]  # with lower-case keys
 NumberedRecord = tuple[int, Record]
 
@@ -138,7 +143,7 @@ def read_table(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[Numbere
         if file.read(len(_PARQUET)) == _PARQUET:
             return _parquet_records(path)
     text = read_text(path)
-    if re.match(r"\s*[{\[]", text) and not re.match(r"\s*\[[\d\s,]+\] *[-=→]", text):
-        return _json_records(path, text)
+    if _OPENS_AS_JSON.match(text):
+        return _json_records(path, _ASIDE.sub("", text))
     header = _find_header(text, is_wanted)
     return _csv_records(path, text, *header, is_wanted) if header else text
