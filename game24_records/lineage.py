@@ -1,6 +1,7 @@
 """What a model has been taught, through every model that it descends from."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -54,12 +55,24 @@ def adapter_config(model: PathLike) -> dict[str, Any] | None:
     return read_json(path) if path.is_file() else None
 
 
-def _generations(model: Path, seen: set[Path]) -> Iterator[Lineage]:
-    if not model.is_dir() or model.resolve() in seen:
+def _folder(model: PathLike) -> Path | None:
+    """A model's own folder, or where the Hub's cache holds it."""
+    if Path(model).is_dir():
+        return Path(model)
+    from huggingface_hub import try_to_load_from_cache  # slow to import
+
+    with suppress(ValueError):  # not the name of a repository
+        if isinstance(config := try_to_load_from_cache(str(model), _CONFIG_FILE), str):
+            return Path(config).parent
+    return None
+
+
+def _generations(name: PathLike, seen: set[Path]) -> Iterator[Lineage]:
+    if (model := _folder(name)) is None or model.resolve() in seen:
         return
     seen.add(model.resolve())
     if base := (adapter_config(model) or {}).get("base_model_name_or_path"):
-        yield from _generations(Path(base), seen)
+        yield from _generations(base, seen)
     config = model / _CONFIG_FILE
     if config.is_file() and (noted := read_json(config).get(_CONFIG_KEY)):
         yield Lineage.from_dict(noted)
@@ -69,10 +82,10 @@ def _generations(model: Path, seen: set[Path]) -> Iterator[Lineage]:
 
 
 def lineage_of(*models: PathLike) -> Lineage:
-    """Of model folders, adapter folders and checkpoints. A Hub name has none."""
+    """Of model folders, adapter folders, checkpoints, and Hub models that have been loaded."""
     whole, seen = Lineage(), set[Path]()
     for model in models:
-        for generation in _generations(Path(model), seen):
+        for generation in _generations(model, seen):
             whole = whole.then(generation)
     return whole
 

@@ -87,8 +87,7 @@ def _on_backend(name: str, scoring: Scoring, backend: str, out: Path) -> Candida
     host = urlsplit(str(arguments.get("base_url", ""))).hostname
     adapter = {"peft": arguments.get("peft") or arguments.get("lora_local_path")}
     contents = [name, host] if remote else model_contents(arguments | adapter)
-    # Chat APIs take nothing but messages.
-    applied = replace(scoring, chat=scoring.chat or "chat" in backend)
+    applied = replace(scoring, chat=scoring.chat or backends.takes_only_messages(backend))
     return Candidate(applied, without_secrets(arguments), contents, load)
 
 

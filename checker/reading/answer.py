@@ -7,6 +7,13 @@ from typing import NamedTuple
 
 from checker.puzzle import Puzzle
 from checker.reading.equations import Equation, equations
+from checker.reading.remarks import (
+    RETRACTION,
+    closing_denial,
+    denies_a_solution,
+    disowns,
+    text_before,
+)
 
 _MARKER = re.compile(
     r"(?P<box>⟦)|(?:\banswer|答案)(?: (?:for|to) [^:\n]{1,40}| ?\([^()\n]{1,20}\))?"
@@ -23,44 +30,13 @@ _HEADING_START = re.compile(r"(?:\A|\n)\W{0,4}(?:\w+ ){0,2}\Z")
 _GIVES_UP = re.compile(
     r"\b(?:none|null|no|not|cannot|impossible|unable|unsolvable|n/a)\b|n't", re.IGNORECASE
 )
-_RETRACTION = re.compile(
-    r"\b(?:wait|oops|actually|sorry|apolog\w+|mistake|incorrect|wrong|correction|instead|no[,.])",
-    re.IGNORECASE,
-)
 _RESTATEMENT = re.compile(
     r"(?:(?:final|correct|corrected|right|revised) (?:solution|expression|equation|one)"
     r"(?: is)?|should be|correction|i meant?):?\s*$",
     re.IGNORECASE,
 )
-# An expression that the response only holds up as a bad example.
-_DISOWNED_BEFORE = re.compile(
-    r"(?:\b(?:common|typical|frequent|tempting|easy|naive|classic|usual) (?:\w+ )?"
-    r"(?:mistake|error|pitfall|trap|attempt|guess|slip|answer)[a-z ]{0,24}"
-    r"|\b(?:unlike|instead of|rather than|as opposed to|(?:, |but |\()not|avoid|tempted to \w+"
-    r"|(?:do not|don't) (?:use|write|try))"
-    r"|\b(?:wrong|incorrect|invalid) (?:\w+ )?(?:would be|such as|like))[:,(\" ]*$",
-    re.IGNORECASE,
-)
-_DISOWNED_AFTER = re.compile(
-    r"[ ,;(\"]*(?:[✗✘❌]|(?:(?:but|though|although|however,?) )?(?:(?:which|that|this|it) ?)?"
-    r"(?:(?:(?:is|'s|was|would be) )?(?:\w+ly |also )?"
-    r"(?:wrong|incorrect|invalid|false|a (?:\w+ )?(?:mistake|error)|not (?:valid|right|correct))"
-    r"|(?:does|would|will|is)(?: not|n't)|won't|fails)\b)",
-    re.IGNORECASE,
-)
-_NO_SOLUTION = re.compile(
-    r"(?:\bno (?:valid |possible |exact |such )?(?:solution|way|expression|combination|answer)s?"
-    r"|\b(?:impossible|unsolvable)|(?:\bnot|n't) (?:be )?(?:possible|solvable|achievable|reachable)"
-    r"|(?:\bcan ?not|\bcan't) be (?:done|made|solved|reached|formed|obtained|achieved)"
-    r"|(?:\bnot|n't) have (?:a|any) (?:valid )?solution|无解)\b"
-    r"(?![^.\n]{0,60}\b(?:other|otherwise|without|simpler|shorter|fewer|else|yet|so far)\b)",
-    re.IGNORECASE,
-)
-_NONE = re.compile(r"\W{0,9}(?:none|null)\W{0,9}", re.IGNORECASE)
-_CONCLUSION_LENGTH = 400
 _BARE_NUMBER = re.compile(r"\W{0,9}(\d{1,20})\W{0,9}")
 _BOX_END = re.compile("[⟧⟦]")
-_LOOK_BACK = 48
 
 
 class Answer(NamedTuple):
@@ -76,18 +52,9 @@ def _last_whole(found: Iterable[Equation], puzzle: Puzzle) -> Equation | None:
     return last[0] if last else None
 
 
-def _before(text: str, position: int) -> str:
-    return text[max(0, position - _LOOK_BACK) : position]
-
-
-def _disowned(text: str, equation: Equation) -> bool:
-    after = _DISOWNED_AFTER.match(text, equation.end)
-    return bool(after or _DISOWNED_BEFORE.search(_before(text, equation.start)))
-
-
 def _markers(text: str) -> list[re.Match[str]]:
     def counts(marker: re.Match[str]) -> bool:
-        before = _before(text, marker.start())
+        before = text_before(text, marker.start())
         if marker["heading"] is not None:
             return bool(_HEADING_START.search(before))
         return not (before.endswith(" ") and _ONLY_MENTIONED.search(before))
@@ -104,9 +71,9 @@ def _labelled(text: str, start: int, end: int, puzzle: Puzzle) -> Answer | None:
         found = list(equations(text, start, line_end))
         opening = text[start : found[0].start if found else line_end]
         solution = any(equation.claims(puzzle.target) for equation in found)
-        if not (working or solution) and (_NO_SOLUTION.search(opening) or _NONE.fullmatch(opening)):
+        if not (working or solution) and denies_a_solution(opening):
             return Answer(None, line_end, says_no_solution=True)
-        owned = found[:1] + [equation for equation in found[1:] if not _disowned(text, equation)]
+        owned = found[:1] + [equation for equation in found[1:] if not disowns(text, equation)]
         chosen = _last_whole(owned, puzzle)
         if found and not chosen and not working:
             working = found[0]
@@ -135,13 +102,13 @@ def _stated(text: str, marker: re.Match[str], end: int, puzzle: Puzzle) -> Answe
 
 def _corrected(text: str, answer: Answer, puzzle: Puzzle) -> Answer:
     """A later whole expression replaces the answer only where the response says that it does."""
-    retraction = _RETRACTION.search(text, answer.end)
+    retraction = RETRACTION.search(text, answer.end)
 
     def replaces(equation: Equation) -> bool:
         retracted = retraction and retraction.start() < equation.start
-        restated = _RESTATEMENT.search(_before(text, equation.start))
+        restated = _RESTATEMENT.search(text_before(text, equation.start))
         offered = (retracted and equation.claims(puzzle.target)) or restated
-        return bool(offered) and not _disowned(text, equation)
+        return bool(offered) and not disowns(text, equation)
 
     correction = _last_whole(filter(replaces, equations(text, answer.end, len(text))), puzzle)
     return Answer(correction.expression, correction.end) if correction else answer
@@ -152,12 +119,10 @@ def _concluded(text: str, answer: Answer, *, offered: bool) -> Answer:
 
     An expression that was `offered` as a solution must be retracted first.
     """
-    claim = _NO_SOLUTION.search(text, max(answer.end, len(text) - _CONCLUSION_LENGTH))
-    if not claim or (offered and not _RETRACTION.search(text, answer.end, claim.start())):
+    denial = closing_denial(text, answer.end if offered else 0)
+    if not denial or (offered and not RETRACTION.search(text, answer.end, denial.start())):
         return answer
-    if any(equations(text, claim.end(), len(text))):
-        return answer  # it spoke of one branch, and went on
-    return Answer(None, claim.end(), marked=False, says_no_solution=True)
+    return Answer(None, len(text), marked=False, says_no_solution=True)
 
 
 def final_answer(text: str, puzzle: Puzzle) -> Answer:
@@ -178,9 +143,9 @@ def final_answer(text: str, puzzle: Puzzle) -> Answer:
             end = marker.start()
     if unanswered:
         return unanswered
-    if last := _last_whole(equations(text, 0, len(text)), puzzle):
-        answer = Answer(last.expression, last.end, marked=False)
-        return _concluded(text, answer, offered=last.claims(puzzle.target))
-    silent = Answer(None, 0, marked=False)
-    concluded = _concluded(text, silent, offered=False)
-    return silent._replace(end=len(text)) if concluded is silent else concluded
+    last = _last_whole(equations(text, 0, len(text)), puzzle)
+    answer = Answer(
+        last.expression if last else None, last.end if last else len(text), marked=False
+    )
+    offered = last is not None and (len(last.sides) == 1 or last.claims(puzzle.target))
+    return _concluded(text, answer, offered=offered)

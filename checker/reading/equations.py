@@ -34,7 +34,7 @@ class Equation(NamedTuple):
     end: int
 
     def claims(self, target: int) -> bool:
-        return any(side.strip(" !()") == str(target) for side in self.sides)
+        return any(side.strip(" !()").replace(",", "") == str(target) for side in self.sides)
 
 
 def _sides(run: str, *, after_word: bool, before_word: bool) -> list[str]:

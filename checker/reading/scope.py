@@ -31,12 +31,13 @@ def without_other_inputs(
 ) -> str:
     """Normalised text, less what stands under a heading that poses other numbers.
 
-    A heading with under `fewest` numbers and no target names a state on the way, and is no cut.
+    A heading with under `fewest` numbers and no other target only names a state on the way.
     """
     headings = [
         heading
         for heading in _HEADING.finditer(text)
-        if heading["target"] or len(_LISTED.findall(heading["numbers"])) >= fewest
+        if int(heading["target"] or target) != target
+        or len(_LISTED.findall(heading["numbers"])) >= fewest
     ]
     if not headings:
         return text

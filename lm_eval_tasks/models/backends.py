@@ -8,6 +8,7 @@ from typing import Any
 from lm_eval.api.instance import Instance
 from lm_eval.api.registry import get_model
 from lm_eval.models.api_models import TemplateAPI
+from lm_eval.models.openai_completions import LocalChatCompletion
 
 from checker import Game24Error
 from game24_records.files import fingerprint
@@ -59,6 +60,10 @@ def _model_class(backend: str) -> Any:
 
 def is_remote(backend: str) -> bool:
     return issubclass(_model_class(backend), TemplateAPI)
+
+
+def takes_only_messages(backend: str) -> bool:
+    return issubclass(_model_class(backend), LocalChatCompletion)
 
 
 def backend_arguments(

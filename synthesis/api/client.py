@@ -48,6 +48,7 @@ class Client:
     def __init__(self, model: ServedModel, folder: Path) -> None:
         self.model = model
         self.used = Usage()  # by this process, leaving out what came from the journal
+        self.unconfirmed = Usage()  # the most that failed tries of unknown usage can have used
         self.refused_settings: set[str] = set()
         self.stopped: Game24Error | None = None
         self._journal = Journal(folder)
@@ -198,7 +199,10 @@ class Client:
 
     def _record(self, key: str, choices: list[Choice], usage: Usage, most: Usage) -> None:
         charged = most if usage.tokens is None else None
-        self.used += usage
+        if charged and not choices:
+            self.unconfirmed += charged
+        else:
+            self.used += usage
         self._budget.charge(self._cost(charged or usage))
         known = len(self._journal.samples[key])
         self._journal.add(key, choices, usage, charged)

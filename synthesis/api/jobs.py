@@ -1,6 +1,7 @@
 """Put many jobs to a served model, with progress, and keep whatever was paid for."""
 
 import asyncio
+import logging
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
@@ -17,6 +18,8 @@ from game24_records.usage import Usage
 from synthesis.api.client import Client, Request
 from synthesis.api.concurrency import RequestFailed
 from synthesis.api.served_model import ServedModel
+
+_log = logging.getLogger(__name__)
 
 
 class Job(NamedTuple):
@@ -105,6 +108,10 @@ async def _run(client: Client, jobs: Sequence[Job], progress: "tqdm[NoReturn]") 
         by_job = await asyncio.gather(*map(run_one, jobs))
     finally:
         await client.close()
+    if client.unconfirmed.calls:
+        _log.warning(
+            "Failed tries may be billed too, at most: %s", client.unconfirmed.describe(price)
+        )
     return ServedRun(by_job, client.used, frozenset(client.refused_settings), client.stopped)
 
 

@@ -112,6 +112,8 @@ def _failure(status: int, body: Any, headers: Mapping[str, str], billed: Usage |
     if status < 300:  # an error inside a success, whose code is then its status
         code = fields.get("code")
         status = code if isinstance(code, int) and 400 <= code < 600 else status
+        if status in (402, 429) and billed and billed.tokens is None:
+            billed = None  # turned away, so nothing ran
     detail = " ".join(str(fields.get(key) or "") for key in ("code", "type", "param"))
     return Failure(" ".join(_words(body).split()), status, detail, _retry_after(headers), billed)
 

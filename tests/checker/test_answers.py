@@ -49,6 +49,9 @@ WRONG = "4 + 5 + 6 + 10"
         f"Answer: {RIGHT} = 24\nMy first try was a mistake: {WRONG} = 24 does not hold.",
         f"Answer: {RIGHT} = 24\nA common wrong answer is {WRONG} = 24.",
         f"Answer: {RIGHT} = 24\nActually, there is no solution without a product.",
+        f"Answer: It looks impossible at first, but {RIGHT} works.",
+        f"So it is {RIGHT}. Wait, is a quotient impossible to use? Yes.",
+        f"4 * 5 = 20\nInput: 6 10 20 -> 24\nAnswer: {RIGHT}",
     ],
 )
 def test_right_answers(response):
@@ -95,6 +98,8 @@ def test_wrong_answers(response, reason):
         r"\boxed{\text{No solution}}",
         "1 + 1 + 1 + 1 = 4 is the most, so this is impossible.",
         "I tried every way. There is no solution.",
+        "There is no solution, since the most is (1 + 1) * (1 + 1) = 4.",
+        "You can't make 24 from these.",
     ],
 )
 def test_saying_that_there_is_no_solution_is_right_only_if_there_is_none(response):

@@ -41,6 +41,14 @@ def test_an_adapter_and_another_trainers_output_inherit(student):
     assert lineage_of("tuned").puzzles == {FIRST}
 
 
+def test_a_student_from_the_hub_is_known_by_its_name(student, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", "cache")
+    shutil.copytree("student", "cache/models--me--student/snapshots/abc")
+    Path("cache/models--me--student/refs").mkdir()
+    Path("cache/models--me--student/refs/main").write_text("abc")
+    assert lineage_of("me/student").teacher == "search"
+
+
 @pytest.mark.parametrize("content", ['{"format_version": 3, "name": "app"}', "[1]", "not JSON"])
 def test_another_tools_manifest_is_passed_over(content):
     (folder("model") / "manifest.json").write_text(content)
