@@ -8,7 +8,7 @@ import pytest
 
 from tests.commands import game24, read_lines, refusal, samples
 from tests.fake_teacher import budget_of, error, play
-from tests.tiny import BASE
+from tests.tiny import BASE, INSTRUCT
 
 
 def scoring(teacher, *options, limit=8):
@@ -110,6 +110,15 @@ def test_a_completions_server_gets_the_whole_prompt_and_a_seed_for_each_sample(t
     assert len(first["prompt"][0] if len(first["prompt"]) == 1 else first["prompt"]) > 300
     assert (first["seed"], budget_of(first)) == (7, 16000)
     assert second["seed"] != 7
+
+
+def test_a_real_server_is_scored(real_server):
+    game24(
+        "eval", INSTRUCT, "--base-url", real_server, "--limit", 2, "--max-tokens", 5, "--out", "out"
+    )
+    assert [(row["usage"]["completion_tokens"], row["cut_off"]) for row in samples("out")] == [
+        (5, 1)
+    ] * 2
 
 
 def test_torn_results_are_written_again_for_free(teacher):

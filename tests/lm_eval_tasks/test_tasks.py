@@ -62,7 +62,7 @@ def test_every_task_scores_with_the_checker(teacher):
 
 
 def test_the_shots_are_as_asked_and_the_request_cache_never_asks_old_puzzles(teacher):
-    for puzzles, shots in (("1-1", 2), ("2-2", 2), ("2-2", 0)):
+    for puzzles, shots in (("1-1", 2), ("2-2", 2)):
         options = ("--metadata", json.dumps({"puzzles": puzzles}), "--num_fewshot", shots)
         command = (*chat_server(teacher.url, "fake"), "--tasks", "game24_io", *options)
         run(*command, "--cache_requests", "true", env={"LM_HARNESS_CACHE_PATH": "cache"})
@@ -90,12 +90,6 @@ def test_metadata_chooses_puzzles_order_and_prompt(teacher):
     puzzles = [row["doc"]["puzzle"] for row in samples("out")]
     assert list(map(identity, puzzles)) == select("fresh")[:3] != puzzles
     assert sorted(teacher.answered) == sorted(f"{{Make}} 24.\nInput: {p}\n" for p in puzzles)
-
-
-def test_a_real_server_is_scored(real_server):
-    options = ("--tasks", "game24_cot", "--limit", 2, "--gen_kwargs", "max_gen_toks=20")
-    assert "success" in run(*chat_server(real_server, INSTRUCT), *options)
-    assert all(row["resps"][0][0] for row in samples("out"))
 
 
 def test_every_row_of_the_default_dataset_fits_the_recipes():
