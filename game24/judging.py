@@ -2,36 +2,53 @@
 
 import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from typing import NamedTuple, TypeVar
 
 from checker import Puzzle, Verdict, check
 from game24_records.responses import Response
 
 _CHARACTERS_WORTH_PROCESSES = 1_500_000
 
-_Case = tuple[Puzzle, str, bool]
+_Result = TypeVar("_Result")
 
 
-def _judge(case: _Case) -> Verdict:
-    puzzle, text, cut_off = case
-    return check(puzzle, text, cut_off=cut_off)
+class _Case(NamedTuple):
+    puzzle: Puzzle
+    text: str
+    cut_off: bool = False
 
 
-def _judge_distinct(cases: list[_Case]) -> dict[_Case, Verdict]:
+def _verdict(case: _Case) -> Verdict:
+    return check(case.puzzle, case.text, cut_off=case.cut_off)
+
+
+def _solved(case: _Case) -> bool:
+    return _verdict(case).solved
+
+
+def _for_each(work: Callable[[_Case], _Result], given: Iterable[_Case]) -> dict[_Case, _Result]:
+    cases = list(dict.fromkeys(given))
     # Only forking starts workers without running the caller's script again.
-    if sum(len(text) for _, text, _ in cases) < _CHARACTERS_WORTH_PROCESSES or os.name != "posix":
-        return {case: _judge(case) for case in cases}
+    if sum(len(case.text) for case in cases) < _CHARACTERS_WORTH_PROCESSES or os.name != "posix":
+        return {case: work(case) for case in cases}
     # A puzzle's responses share steps, which each worker caches.
-    cases.sort(key=lambda case: case[0].numbers)
+    cases.sort(key=lambda case: case.puzzle.numbers)
     # Verdicts make no cycles, and a collection would walk all that a worker inherits.
     with ProcessPoolExecutor(mp_context=get_context("fork"), initializer=gc.disable) as pool:
-        return dict(zip(cases, pool.map(_judge, cases, chunksize=500), strict=True))
+        return dict(zip(cases, pool.map(work, cases, chunksize=500), strict=True))
 
 
 def judge_all(responses: Sequence[Response]) -> list[Verdict | None]:
     """A verdict for each response, or None where its request failed."""
-    cases = [None if r.text is None else (r.puzzle, r.text, r.cut_off) for r in responses]
-    verdicts = _judge_distinct(list(dict.fromkeys(filter(None, cases))))
+    cases = [None if r.text is None else _Case(r.puzzle, r.text, r.cut_off) for r in responses]
+    verdicts = _for_each(_verdict, filter(None, cases))
     return [case and verdicts[case] for case in cases]
+
+
+def count_right(responses: Sequence[Response]) -> list[int]:
+    """For each response, how many of the samples that it was picked from are right."""
+    solved = _for_each(_solved, (_Case(r.puzzle, text) for r in responses for text in r.samples))
+    return [sum(solved[_Case(r.puzzle, text)] for text in r.samples) for r in responses]

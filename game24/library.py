@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from game24.comparison.run import ComparisonRun
     from game24.report import Report
-    from game24.report.rows import Board
+    from game24.report.boards import Board
     from synthesis.api.jobs import ServedRun
     from synthesis.tot.run import Strategy
 
@@ -93,7 +93,7 @@ def evaluate(
 
     >>> evaluate("HuggingFaceTB/SmolLM2-135M", "runs/base", Scoring(limit=4)).boards[0].rows[0]
     """
-    from game24.report.rows import rank
+    from game24.report.boards import rank
     from game24.report.sources import find_sources
     from lm_eval_tasks import evaluation
 

@@ -19,12 +19,6 @@ from lm_eval_tasks.scoring import Scoring
 from lm_eval_tasks.task import PuzzleTask
 from synthesis.api.served_model import ServedModel
 
-_NAMING = ("pretrained", "peft", "lora_local_path", "delta", "tokenizer", "base_url")
-_OF_NO_EFFECT = (
-    *("batch_size", "max_batch_size", "cache_dir", "offload_folder", "gpu_memory_utilization"),
-    *("num_concurrent", "max_retries", "timeout"),
-)
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -37,12 +31,6 @@ class Candidate:
     @property
     def price(self) -> Price | None:
         return self.served.known_price if self.served else None
-
-
-def deciding(arguments: Any) -> dict[str, Any]:
-    """Those model arguments that bear on the result, other than through the model's files."""
-    ignored = (*_NAMING, *_OF_NO_EFFECT)
-    return {key: value for key, value in without_secrets(arguments).items() if key not in ignored}
 
 
 def _served(server: ServedModel, scoring: Scoring, out: Path) -> Candidate:

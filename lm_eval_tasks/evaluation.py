@@ -16,7 +16,8 @@ from game24_records.files import PathLike, fingerprint
 from game24_records.folders import SETTINGS_FILE, Settings, claim
 from game24_records.lineage import adapter_config
 from game24_records.usage import Usage
-from lm_eval_tasks.candidates import Candidate, candidate, deciding, is_served
+from lm_eval_tasks.candidates import Candidate, candidate, is_served
+from lm_eval_tasks.models.arguments import deciding
 from lm_eval_tasks.models.backends import is_chat_server
 from lm_eval_tasks.models.reply import Reply
 from lm_eval_tasks.models.served import ServedLM

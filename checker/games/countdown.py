@@ -104,7 +104,10 @@ COUNTDOWN = Game(
     admits=lambda _: True,
     select=_select,
     names=lambda text: bool(_parse_selection(text)),
-    standard_sets=("cd4", "cd3", "cd5", "cd4-validation", "cd3-validation", "cd5-validation"),
+    standard_sets={
+        **dict.fromkeys(("cd4", "cd3", "cd5"), "test"),
+        **dict.fromkeys(("cd4-validation", "cd3-validation", "cd5-validation"), "validation"),
+    },
     teaching_set="train",
     is_test=_is_test,
     is_reserved=_has_held_out_target,

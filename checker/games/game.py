@@ -1,6 +1,6 @@
 """The interface that every game stands behind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from checker.games.prompts import INPUT_LINE, SHOTS, Method, fill, instructions,
 from checker.puzzle import Puzzle, format_numbers
 
 GameName = Literal["game24", "countdown"]
+Split = Literal["test", "validation", "other"]
 TreePrompt = Literal["propose", "rate_state", "rate_answer"]
 
 
@@ -25,7 +26,7 @@ class Game:
     # Puzzle sets
     select: Callable[[str], list[Puzzle]]  # raises Game24Error for a name that it does not know
     names: Callable[[str], bool]  # whether a text has the form of a selection, and not of a path
-    standard_sets: tuple[str, ...]  # those that scores are compared on, the default first
+    standard_sets: Mapping[str, Split]  # those that scores are compared on, the default first
     teaching_set: str  # what a teacher model is asked by default
     is_test: Callable[[Puzzle], bool]
     is_reserved: Callable[[Puzzle], bool]  # no test puzzle, but never trained on either

@@ -8,7 +8,7 @@ from game24_records.usage import Price, Usage
 from synthesis.api.served_model import ServedModel
 
 if TYPE_CHECKING:
-    from game24.report.rows import Board
+    from game24.report.boards import Board
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -45,20 +45,26 @@ def print_boards(boards: "list[Board]") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from game24.report.tables import COLUMNS, cells
+    from game24.report.columns import filled_columns
 
     # No figure is ever cut to fit: a narrow terminal wraps the line instead.
     console = Console(width=400)
     for board in boards:
-        rows = [cells(row) for row in board.rows]
-        filled = [i for i in range(len(COLUMNS)) if any(row[i].text for row in rows)]
+        columns = filled_columns(board)
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-        for index in filled:
-            table.add_column(
-                COLUMNS[index], justify="left" if rows[0][index].order is None else "right"
-            )
-        for row in rows:
-            table.add_row(*(Text(plain(row[index].text)) for index in filled))
-        print(f"\n{board.title}")
+        for column in columns:
+            table.add_column(column.heading, justify="right" if column.numeric else "left")
+        for row in board.rows:
+            table.add_row(*(Text(plain(column.cell(row).text)) for column in columns))
+        print(f"\n{board.heading}")
         console.print(table)
-    print_cut_offs(sum(row.cut_off for board in boards for row in board.rows))
+    # One response may stand behind several rows.
+    cut_off = {
+        id(response)
+        for board in boards
+        for row in board.rows
+        if row.score.cut_off
+        for response, verdict in row.score.attempts
+        if verdict.reason == "cut_off"
+    }
+    print_cut_offs(len(cut_off))

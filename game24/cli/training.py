@@ -78,9 +78,7 @@ def distill(
         score_base=score_base,
     )
     print_boards(report.boards)
-    attempts = (
-        a for row in report.rows if row.teacher for some in row.attempts.values() for a in some
-    )
+    attempts = (a for row in report.rows if row.entry.teacher for a in row.score.attempts)
     if example := next((response for response, verdict in attempts if verdict.solved), None):
         print(f"\nThe student on {example.puzzle}:\n{plain(example.text or '')}")
     print(f"\nModel: {out / 'model'}\nReport: {report.page}")

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checker import Game24Error
+from game24.report.boards import Board, BoardRow, rank
 from game24.report.figures import draw
+from game24.report.latex import as_latex
 from game24.report.page import render
-from game24.report.rows import Board, Row, rank
-from game24.report.sources import find_sources
+from game24.report.sources import Names, find_sources
 from game24.report.tables import as_csv, as_json, as_markdown
 from game24_records.fields import Fields
-from game24_records.files import write_json, write_text
+from game24_records.files import PathLike, write_json, write_text
 from game24_records.folders import claim
 
 
@@ -23,13 +24,22 @@ class Report:
     page: Path
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[BoardRow]:
         return [row for board in self.boards for row in board.rows]
 
 
-def write_report(paths: Sequence[Path], out: Path, *, fields: Fields | None = None) -> Report:
-    """Write the page, tables and figures. `out` may hold an earlier report, and nothing else."""
-    sources = find_sources(paths, fields)
+def write_report(
+    paths: Sequence[PathLike],
+    out: PathLike,
+    *,
+    fields: Fields | None = None,
+    names: Names | None = None,
+) -> Report:
+    """Write the page, tables and figures. `out` may hold an earlier report, and nothing else.
+
+    `names` gives a name to the rows from a path.
+    """
+    sources, out = find_sources(paths, fields, names), Path(out)
     if not sources.runs:
         raise Game24Error(f"{', '.join(map(str, paths))}: no scores or responses to report")
     boards = rank(sources.runs)
@@ -42,6 +52,7 @@ def write_report(paths: Sequence[Path], out: Path, *, fields: Fields | None = No
             (figures / f"{picture.name}.svg").write_bytes(picture.svg)
             (figures / f"{picture.name}.png").write_bytes(picture.png)
         write_text(out / "leaderboard.md", as_markdown(boards))
+        write_text(out / "leaderboard.tex", as_latex(boards))
         write_text(out / "leaderboard.csv", as_csv(boards))
         write_json(out / "leaderboard.json", as_json(boards))
         write_text(out / "index.html", render(boards, pictures))

@@ -8,11 +8,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from checker import rank_of
+from checker import Puzzle, rank_of
+from game24.report.boards import Board, BoardRow
+from game24.report.columns import COLUMNS
 from game24.report.figures import Picture
-from game24.report.published import PUBLISHED
-from game24.report.rows import Attempt, Board, Row
-from game24.report.tables import COLUMNS, PUBLISHED_COLUMNS, cells
+from game24.report.published import PUBLISHED_COLUMNS, published_cells, published_for
+from game24.report.scores import Attempt
 
 # These keep the page quick to open, however large the logs.
 _CHARACTERS = 5_000_000
@@ -32,31 +33,44 @@ def _shown(attempt: Attempt) -> dict[str, Any]:
     return {"lines": lines, "marked": marked, "verdict": verdict.as_dict(), "tree": tree}
 
 
-def _details(row: Row, puzzles: list[str], budget: float) -> dict[str, Any]:
+def _details(row: BoardRow, puzzles: list[Puzzle], budget: float) -> dict[str, Any]:
     """Every puzzle's count, then as many responses as fit: first ones before second ones."""
     details: dict[str, Any] = {
-        puzzle: {"solved": sum(v.solved for _, v in some), "of": len(some), "shown": []}
+        str(puzzle): {
+            "solved": some.solved if some else 0,
+            "of": len(some.attempts) if some else 0,
+            "shown": [],
+        }
         for puzzle in puzzles
-        if (some := row.attempts.get(puzzle))
+        for some in [row.score.results.get(puzzle)]
     }
     for index in range(_SAMPLES_A_PUZZLE):
         for puzzle, detail in details.items():
             if index < detail["of"] and budget > 0:
-                detail["shown"].append(_shown(row.attempts[puzzle][index]))
+                detail["shown"].append(
+                    _shown(row.score.results[Puzzle.parse(puzzle)].attempts[index])
+                )
                 budget -= len(json.dumps(detail["shown"][-1]))
     return details
 
 
 def _board(board: Board, budget: float) -> dict[str, Any]:
-    rescored = [row for row in board.rows if row.attempts]
-    ranks = {puzzle: rank_of(puzzle) for puzzle in rescored[0].attempts} if rescored else {}
+    rescored = [row for row in board.rows if row.score.results]
+    ranks = {puzzle: rank_of(puzzle) for puzzle in board.puzzles.listed} if rescored else {}
     puzzles = sorted(ranks, key=lambda puzzle: ranks[puzzle] or 0)[:_PUZZLES_A_BOARD]
     return {
-        "title": board.title,
-        "cells": [cells(row) for row in board.rows],
-        "puzzles": [(p, ranks[p], sum(row.rates[p] > 0 for row in rescored)) for p in puzzles],
+        "title": board.heading,
+        "cells": [[column.cell(row) for column in COLUMNS] for row in board.rows],
+        "puzzles": [
+            (
+                p,
+                ranks[p],
+                sum(r.score.results[p].solved > 0 for r in rescored if p in r.score.results),
+            )
+            for p in puzzles
+        ],
         "rows": [
-            {"name": f"#{row.number} {row.name}", "puzzles": _details(row, puzzles, budget)}
+            {"name": f"#{row.number} {row.entry.label}", "puzzles": _details(row, puzzles, budget)}
             for row in rescored
         ],
     }
@@ -67,8 +81,12 @@ def render(boards: Sequence[Board], pictures: Sequence[Picture]) -> str:
     environment = Environment(loader=PackageLoader("game24.report"), autoescape=True)
     return environment.get_template("page.html").render(
         boards=[_board(board, budget) for board in boards],
-        columns=COLUMNS,
+        columns=[column.heading for column in COLUMNS],
         pictures=[(picture.title, b64encode(picture.svg).decode()) for picture in pictures],
-        published=PUBLISHED,
+        published=[
+            published_cells(f)
+            for some in published_for(b.puzzles.game for b in boards).values()
+            for f in some
+        ],
         published_columns=PUBLISHED_COLUMNS,
     )

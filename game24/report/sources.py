@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from checker import Game24Error, select
-from checker.games import GAMES
+from checker import Game24Error
+from checker.games import game_of
+from game24.report.lm_eval_runs import lm_eval_runs
+from game24.report.runs import Method, Run, last_written
 from game24_records.fields import Fields
-from game24_records.files import read_json
-from game24_records.lineage import Lineage, lineage_of
+from game24_records.files import PathLike, read_json
 from game24_records.logs import NotResponses, read_responses
 from game24_records.responses import Response
+from game24_records.secrets import without_secrets
 
 _DATE = r"\d{4}-\d\d-\d\dT[\d.-]+"
 _RESULTS = re.compile(rf".*_({_DATE})\.json")
@@ -23,98 +25,54 @@ _NOT_LOGS = {"train.jsonl", "validation.jsonl", "leaderboard.csv"}
 _HISTORY = "trainer_state.json"
 
 
-@dataclass(frozen=True)
-class Run:
-    """One model under one method. With no raw text, `stated` holds lm-eval's own figures."""
-
-    model: str
-    method: str
-    source: Path
-    responses: list[Response] = field(default_factory=list)
-    lineage: Lineage = field(default_factory=Lineage)
-    marks: tuple[str, ...] = ()
-    stated: dict[str, Any] | None = None
+Names = Mapping[str, str] | Mapping[Path, str]
+LossCurves = dict[str, list[tuple[int, float]]]
 
 
 @dataclass
 class Sources:
     runs: list[Run] = field(default_factory=list)
-    losses: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
+    losses: LossCurves = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
 
 
-def _short(model: str) -> str:
-    path = Path(model)
-    return "/".join(path.parts[-2:]) if path.is_absolute() else model
-
-
-def _lm_eval_run(results_file: Path, results: dict[str, Any], task: str) -> Run:
-    config = results["configs"][task]
-    metadata = config.get("metadata") or {}
-    model = str(results.get("model_name") or results_file.parent.name)
-    marks = {
-        "oracle": any(one["name"] == "oracle" for one in config.get("filter_list") or ()),
-        "shuffled": metadata.get("shuffle"),
-        "own prompt": metadata.get("template"),
-        "chat": results.get("chat_template_sha") or results["config"].get("chat"),
-    }
-    repeats = config.get("repeats", 1)
-    return Run(
-        model=_short(model),
-        method=task.partition("_")[2] + (f" (k={repeats})" if repeats > 1 else ""),
-        source=results_file,
-        lineage=Lineage.from_dict(metadata["lineage"])
-        if "lineage" in metadata
-        else lineage_of(results_file.parent, model),
-        marks=tuple(mark for mark, applies in marks.items() if applies),
-    )
-
-
-def _stated(results: dict[str, Any], task: str) -> dict[str, Any]:
-    metrics = {key.partition(",")[0]: value for key, value in results["results"][task].items()}
-    count = results["n-samples"][task]["effective"]
-    selection = str((results["configs"][task].get("metadata") or {}).get("puzzles", "test"))
-    try:
-        puzzles = select(selection, task.partition("_")[0])[:count]
-    except Game24Error:  # a user's file, which may have changed since
-        puzzles = [f"{selection} #{number}" for number in range(count)]
-    return {"success": metrics["success"], "sound": metrics["sound_steps"], "puzzles": puzzles}
-
-
-def _lm_eval_runs(path: Path, date: str, only_task: str | None = None) -> Iterator[Run]:
-    results = read_json(path)
-    try:
-        tasks = [task for task in results["configs"] if task.partition("_")[0] in GAMES]
-        if not tasks:
-            raise NotResponses(f"{path} holds none of our tasks")
-        for task in [only_task] if only_task else tasks:
-            run = _lm_eval_run(path, results, task)
-            samples = path.with_name(f"samples_{task}_{date}.jsonl")
-            if samples.exists():
-                yield replace(run, source=samples, responses=read_responses(samples))
-            else:
-                marks = (*run.marks, "not rescored")
-                yield replace(run, marks=marks, stated=_stated(results, task))
-    except (KeyError, TypeError, AttributeError):
-        raise NotResponses(f"{path} is not an lm-eval results file for our tasks") from None
+def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
+    flat = without_secrets(settings)
+    further = flat.pop("generation") if isinstance(flat.get("generation"), dict) else {}
+    return {name: value for name, value in (flat | further).items() if value is not None}
 
 
 def _log_runs(path: Path, fields: Fields | None, method: str = "unknown") -> Iterator[Run]:
-    groups: dict[tuple[str, str], list[Response]] = defaultdict(list)
-    for response in read_responses(path, fields):
-        groups[response.model or path.stem, response.method or method].append(response)
-    for (model, name), responses in groups.items():
-        marks = tuple(mark for mark in ("assisted", "oracle") if getattr(responses[0], mark))
-        yield Run(model, name, path, responses, marks=marks)
+    groups: dict[object, list[Response]] = defaultdict(list)
+    for one in read_responses(path, fields):
+        settings = repr(sorted(one.settings.items()))
+        groups[one.model, one.method, settings].append(one)
+    for responses in groups.values():
+        first = responses[0]
+        yield Run(
+            model=first.model or path.stem,
+            origin=first.model or path.stem,
+            method=Method(
+                first.method or method,
+                assisted=any(response.assisted for response in responses),
+                oracle=any(response.oracle for response in responses),
+            ),
+            game=game_of(response.puzzle for response in responses),
+            source=path,
+            date=last_written(path),
+            responses=responses,
+            settings=_flat(first.settings),
+        )
 
 
 def _runs(path: Path, fields: Fields | None) -> Iterator[Run]:
     if match := _RESULTS.fullmatch(path.name):
-        return _lm_eval_runs(path, match[1])
+        return lm_eval_runs(path, match[1])
     if match := _SAMPLES.fullmatch(path.name):
         if results := next(path.parent.glob(f"*_{match[2]}.json"), None):
-            return _lm_eval_runs(results, match[2], only_task=match[1])
-        return _log_runs(path, fields, match[1].partition("_")[2])
+            return lm_eval_runs(results, match[2], only_task=match[1])
+        runs = _log_runs(path, fields, match[1].partition("_")[2])
+        return (replace(run, by_document=True) for run in runs)
     return _log_runs(path, fields)
 
 
@@ -141,10 +99,33 @@ def _add_losses(sources: Sources, path: Path) -> None:
         sources.losses[run.name] = curve
 
 
-def find_sources(paths: Sequence[Path], fields: Fields | None = None) -> Sources:
+def _with_names(runs: list[Run], names: Names) -> list[Run]:
+    """Where a path holds several models, each keeps its own name after the given one."""
+    by_path = {Path(path).resolve(): name for path, name in names.items()}
+    holders = {}
+    for run in runs:
+        source = run.source.resolve()
+        holders[run] = next((path for path in (source, *source.parents) if path in by_path), None)
+    for path, name in by_path.items():
+        if path not in holders.values():
+            raise Game24Error(f"no run in this report comes from {path}, so none is named {name!r}")
+
+    def named(run: Run) -> Run:
+        if not (path := holders[run]):
+            return run
+        alone = all(other.origin == run.origin for other in runs if holders[other] == path)
+        name = by_path[path] if alone else f"{by_path[path]} ({run.model})"
+        return replace(run, model=name, named=True)
+
+    return list(map(named, runs))
+
+
+def find_sources(
+    paths: Sequence[PathLike], fields: Fields | None = None, names: Names | None = None
+) -> Sources:
     """A foreign file is an error if it was named, and is noted if it only lies in a folder."""
     sources, seen = Sources(), set[Path]()
-    for given in paths:
+    for given in map(Path, paths):
         if not given.exists():
             raise Game24Error(f"{given} does not exist")
         useful = False
@@ -164,4 +145,4 @@ def find_sources(paths: Sequence[Path], fields: Fields | None = None) -> Sources
         if not useful:
             causes = f" ({sources.skipped[-1]})" if sources.skipped else ""
             raise Game24Error(f"{given} holds no results or response logs{causes}")
-    return sources
+    return replace(sources, runs=_with_names(sources.runs, names or {}))

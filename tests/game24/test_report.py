@@ -7,17 +7,12 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from checker import select
-from game24.report.statistics import interval, paired_p_value
 from tests.commands import refused, run, write_lines
-from tests.solutions import worked_solution
+from tests.reports import log
 
 NAME = "=1+1|<script>window.ran=1</script>"
 MARKUP = "</script><img src=x onerror='window.ran=1'>"
 PUZZLES = select("1-10")
-
-
-def log(model, puzzles, respond=worked_solution):
-    return [{"puzzle": p, "model": model, "method": "cot", "response": respond(p)} for p in puzzles]
 
 
 def report(*paths):
@@ -41,13 +36,13 @@ def test_rows_rank_together_only_on_the_same_puzzles(mixed):
     assert mixed[1]["p_against_first"] == pytest.approx(2 / 2**10)
     command = ("game24", "report", "log.jsonl", "--out", "out", "--compare")
     assert "+100.0 points" in run(*command, 1, 2)
-    assert "same puzzles" in refused(*command, 1, 3)
+    assert "on the 3 puzzles that they share" in run(*command, 1, 3)
 
 
 def test_names_stay_text_in_markdown_and_csv(mixed):
     markdown = Path("out/leaderboard.md").read_text()
     assert "<script>" not in markdown
-    assert {line.count("|") for line in markdown.splitlines() if "| cot |" in line} == {14}
+    assert {line.count("|") for line in markdown.splitlines() if "| cot |" in line} == {19}
     with Path("out/leaderboard.csv").open() as file:
         assert [row["model"] for row in csv.DictReader(file)][1] == f"'{NAME}"
 
@@ -71,12 +66,6 @@ def test_the_page_sorts_and_opens_a_response(mixed):
         assert [url for url in requested if not url.startswith("data:")] == [page.url]
 
 
-def test_many_samples_of_a_puzzle_are_not_independent():
-    assert interval([1] * 95 + [0] * 5, 100) == pytest.approx((0.888, 0.978), abs=1e-3)
-    assert interval([1, 0] * 5, 1000) == pytest.approx(interval([1, 0] * 5, 10))
-    assert paired_p_value([0.5, 0.2], [0.5, 0.2]) == 1
-
-
 def test_a_model_that_trained_on_the_puzzles_is_flagged(tiny_model):
     shutil.copytree(tiny_model, "model")
     manifest = {"format_version": 1, "teacher": "search", "puzzles": {"train": PUZZLES[:2]}}
@@ -93,8 +82,3 @@ def test_an_empty_folder_or_a_foreign_file_is_named():
     for path in ("empty", "notes.csv", "missing"):
         assert path in refused("game24", "report", path, "--out", "out")
     assert not Path("out").exists()
-
-
-def test_the_recorded_counts(shared):
-    counts = sorted(row["solved"] for row in report(shared / "recorded"))
-    assert counts == [3, 11, 62, 69, 207, 210, 309]

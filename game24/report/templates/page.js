@@ -24,9 +24,9 @@ function sortBy(header) {
 function summary({ solved, answer, reason, failed_step: step, steps }) {
   if (solved) return `Solved: ${answer}`;
   let cause = "not taken";
-  if (step === steps.out_of_reach_step) cause = "24 is out of reach";
+  if (step === steps.out_of_reach_step) cause = "the target is out of reach";
   else if (step === steps.illegal_step) cause = steps.illegal_reason;
-  const place = step === 4 ? "the answer line" : `step ${step} (${cause})`;
+  const place = step > steps.path.length && answer ? "the answer line" : `step ${step} (${cause})`;
   return `Not solved: ${reason}. Fails at ${place}.`.replaceAll("_", " ");
 }
 
