@@ -49,7 +49,7 @@ def test_one_cap_holds_over_every_part_and_the_run_goes_on(teacher):
 @pytest.mark.parametrize(
     ("model", "cause"),
     [
-        ({"model": "a", "temprature": 1}, "models: 0: temprature: Extra inputs"),
+        ({"model": "a", "temprature": 1}, "models: 1: temprature: Extra inputs"),
         ({"model": "a", "methods": ["tot"]}, "no method 'tot'"),
         ({"model": "a", "methods": ["tot_bfs_b5"]}, "needs a served model"),
         ({"model": "./missing"}, "cannot load the model ./missing"),
