@@ -21,6 +21,15 @@ class _Case(NamedTuple):
     cut_off: bool = False
 
 
+class _Judged(NamedTuple):
+    puzzle: Puzzle
+    text: str
+    verdict: Verdict
+
+
+_Work = TypeVar("_Work", _Case, _Judged)
+
+
 def _verdict(case: _Case) -> Verdict:
     return check(case.puzzle, case.text, cut_off=case.cut_off)
 
@@ -29,7 +38,11 @@ def _solved(case: _Case) -> bool:
     return _verdict(case).solved
 
 
-def _for_each(work: Callable[[_Case], _Result], given: Iterable[_Case]) -> dict[_Case, _Result]:
+def _failed_line(case: _Judged) -> int | None:
+    return case.verdict.failed_line(case.text)
+
+
+def _for_each(work: Callable[[_Work], _Result], given: Iterable[_Work]) -> dict[_Work, _Result]:
     cases = list(dict.fromkeys(given))
     # Only forking starts workers without running the caller's script again.
     if sum(len(case.text) for case in cases) < _CHARACTERS_WORTH_PROCESSES or os.name != "posix":
@@ -52,3 +65,10 @@ def count_right(responses: Sequence[Response]) -> list[int]:
     """For each response, how many of the samples that it was picked from are right."""
     solved = _for_each(_solved, (_Case(r.puzzle, text) for r in responses for text in r.samples))
     return [sum(solved[_Case(r.puzzle, text)] for text in r.samples) for r in responses]
+
+
+def failed_lines(judged: Iterable[tuple[Response, Verdict]]) -> list[int | None]:
+    """For each response, the line on which it goes wrong, counting from 0."""
+    cases = [_Judged(response.puzzle, response.text or "", verdict) for response, verdict in judged]
+    lines = _for_each(_failed_line, (case for case in cases if not case.verdict.solved))
+    return list(map(lines.get, cases))

@@ -9,7 +9,7 @@ from checker import Game24Error
 from game24.report.boards import Board, BoardRow, rank
 from game24.report.figures import draw
 from game24.report.latex import as_latex
-from game24.report.page import render
+from game24.report.page import OVERFLOW_FOLDER, render
 from game24.report.sources import Names, find_sources
 from game24.report.tables import as_csv, as_json, as_markdown
 from game24_records.fields import Fields
@@ -26,6 +26,13 @@ class Report:
     @property
     def rows(self) -> list[BoardRow]:
         return [row for board in self.boards for row in board.rows]
+
+
+def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
+    shutil.rmtree(folder, ignore_errors=True)  # this report may have fewer than the last
+    for name, content in files.items():
+        folder.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
 
 
 def write_report(
@@ -45,15 +52,15 @@ def write_report(
     boards = rank(sources.runs)
     with claim(out, {"command": "report"}):
         pictures = list(draw(boards, sources.losses))
-        figures = out / "figures"
-        shutil.rmtree(figures, ignore_errors=True)  # this report may have fewer than the last
-        figures.mkdir()
-        for picture in pictures:
-            (figures / f"{picture.name}.svg").write_bytes(picture.svg)
-            (figures / f"{picture.name}.png").write_bytes(picture.png)
+        page = render(boards, pictures)
+        images = {f"{p.name}.svg": p.svg for p in pictures} | {
+            f"{p.name}.png": p.png for p in pictures
+        }
+        _replace_folder(out / "figures", images)
+        _replace_folder(out / OVERFLOW_FOLDER, page.overflow)
         write_text(out / "leaderboard.md", as_markdown(boards))
         write_text(out / "leaderboard.tex", as_latex(boards))
         write_text(out / "leaderboard.csv", as_csv(boards))
         write_json(out / "leaderboard.json", as_json(boards))
-        write_text(out / "index.html", render(boards, pictures))
+        write_text(out / "index.html", page.html)
     return Report(boards, sources.skipped, out / "index.html")

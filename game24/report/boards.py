@@ -43,6 +43,11 @@ class BoardRow:
         return self.score.puzzles >= LEAST_SHARE_RANKED * self.puzzles.size
 
     @property
+    def comparable(self) -> bool:
+        """Whether it may be called the best."""
+        return self.ranked and not (self.trained_on or self.trained_on_targets)
+
+    @property
     def marks(self) -> dict[str, str]:
         """What a reader must know before comparing its score, by the term that explains each."""
         method, settings, score = self.entry.method, self.entry.settings, self.score

@@ -17,6 +17,7 @@ from checker.games import Game
 from game24.report.boards import Board, BoardRow
 from game24.report.scores import Stage
 from game24.report.sources import LossCurves
+from game24.report.terms import how_asked
 
 _STYLE: dict[Any, object] = {
     "text.parse_math": False,  # a model's name is not a formula
@@ -85,7 +86,7 @@ def series_of(boards: Sequence[Board]) -> dict[object, Series]:
     return {
         runs: Series(
             row,
-            f"#{row.number} {_printable(row.entry.label)}",
+            f"#{row.number} {_printable(', '.join([row.entry.model, *how_asked(row.entry)]))}",
             _COLOURS[index % len(_COLOURS)],
             _MARKERS[index // len(_COLOURS) % len(_MARKERS)],
         )
@@ -119,8 +120,8 @@ def label_offsets(points: Sequence[tuple[float, float]]) -> list[tuple[float, fl
 
 def _success_against(measure: str, label: str, shown: Sequence[Series], axes: Axes) -> None:
     points = [(s.row.score.measures[measure], 100 * (s.row.score.success or 0)) for s in shown]
-    left = floor(log10(min(x for x, _ in points)) - 0.1)
-    right = ceil(log10(max(x for x, _ in points)) + 0.1)
+    left = floor(log10(min(x for x, _ in points))) - 0.25
+    right = ceil(log10(max(x for x, _ in points))) + 0.25
     axes.set(xscale="log", xlabel=label, ylabel="Success (%)")
     axes.set(xlim=(10**left, 10**right), ylim=(-4, 108), axisbelow=True)
     axes.xaxis.set_major_formatter("{x:,.10g}")
@@ -178,7 +179,7 @@ def _failures(shown: Sequence[Series], axes: Axes) -> None:
             drawn += 1
         starts = [start + width for start, width in zip(starts, widths, strict=True)]
     for place, series in enumerate(shown):
-        axes.text(0, place - 0.27, series.label)
+        axes.text(0, place - 0.31, series.label)
     axes.set(xlabel="Share of responses (%)", xlim=(0, 100), yticks=[])
     axes.set_ylim(len(shown) - 0.6, -0.8)
     axes.spines["left"].set_visible(False)
@@ -249,7 +250,7 @@ def _picture(
         figure.savefig(svg, format="svg", metadata={"Date": None})
         figure.set_layout_engine("none")  # once is enough, and it takes half the time
         figure.savefig(png, format="png", dpi=150)
-    return Picture(name, title, f"{caption} {note}".strip(), svg.getvalue(), png.getvalue())
+    return Picture(name, title, caption, svg.getvalue(), png.getvalue())
 
 
 def _numbers(some: Sequence[Series]) -> str:

@@ -62,7 +62,7 @@ def _tabular(matrix: Matrix, columns: slice) -> Iterator[str]:
         + r"\end{tabular}"
         for method in methods
     )
-    yield rf"\begin{{tabular}}{{p{{0.3\linewidth}}{'c' * len(methods)}}}"
+    yield rf"\begin{{tabular}}{{p{{0.27\linewidth}}{'c' * len(methods)}}}"
     yield r"\toprule"
     yield " & ".join(["Model", *headings]) + r" \\"
     yield r"\midrule"
@@ -82,7 +82,11 @@ def _table(board: Board, matrix: Matrix, label: str) -> Iterator[str]:
         caption += r" $\pm$ is the standard deviation over seeds."
     if any(cell.best for cell in cells):
         caption += " The best of a column is in bold."
-    yield from (r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}")
+    yield from (
+        r"\begin{table}[htbp]",
+        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{caption}}}",
+    )
     yield rf"\label{{tab:{label}}}\medskip"
     for start in range(0, len(matrix.methods), _METHODS_ACROSS):
         yield from _tabular(matrix, slice(start, start + _METHODS_ACROSS))

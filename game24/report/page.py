@@ -1,92 +1,120 @@
-"""The self-contained page."""
+"""The page. It needs no network, and no other file unless the responses are very long."""
 
-import json
 from base64 import b64encode
-from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from checker import Puzzle, rank_of
 from game24.report.boards import Board, BoardRow
-from game24.report.columns import COLUMNS
-from game24.report.figures import Picture
+from game24.report.columns import COLUMNS, filled_columns
+from game24.report.figures import Picture, series_of
+from game24.report.matrix import matrix_of, note_letters
 from game24.report.published import PUBLISHED_COLUMNS, published_cells, published_for
-from game24.report.scores import Attempt
+from game24.report.scores import PuzzleResult, Results
+from game24.report.shown import pack
+from game24.report.tables import record_of, title_of
+from game24.report.terms import MARKS, RULES, how_asked, method_order, method_term
 
-# These keep the page quick to open, however large the logs.
-_CHARACTERS = 5_000_000
-_PUZZLES_A_BOARD = 1500
-_SAMPLES_A_PUZZLE = 3
-_CHARACTERS_A_RESPONSE = 12_000
-
-
-def _shown(attempt: Attempt) -> dict[str, Any]:
-    response, verdict = attempt
-    text = response.text or ""
-    if len(text) > _CHARACTERS_A_RESPONSE:
-        half = _CHARACTERS_A_RESPONSE // 2
-        text = f"{text[:half]}\n[… cut here, scored whole …]\n{text[-half:]}"
-    lines, tree = text.split("\n"), response.tree and list(map(asdict, response.tree))
-    marked = verdict.failed_line(text)
-    return {"lines": lines, "marked": marked, "verdict": verdict.as_dict(), "tree": tree}
+OVERFLOW_FOLDER = "responses"
+_PACKED_CHARACTERS = 8_000_000  # in the page itself
+_DRAWN_APART = ("number", "model", "method", "teacher", "success", "interval", "settings", "notes")
 
 
-def _details(row: BoardRow, puzzles: list[Puzzle], budget: float) -> dict[str, Any]:
-    """Every puzzle's count, then as many responses as fit: first ones before second ones."""
-    details: dict[str, Any] = {
-        str(puzzle): {
-            "solved": some.solved if some else 0,
-            "of": len(some.attempts) if some else 0,
-            "shown": [],
+class Page(NamedTuple):
+    html: str
+    overflow: dict[str, bytes]  # scripts that hold the responses that the page has no room for
+
+
+def _puzzles(board: Board) -> list[Puzzle]:
+    return sorted(board.puzzles.listed, key=lambda puzzle: rank_of(puzzle) or 0)
+
+
+def _grid(
+    board: Board, entry_numbers: Mapping[object, int], holding: Mapping[Puzzle, int]
+) -> dict[str, Any]:
+    puzzles, unanswered = _puzzles(board), PuzzleResult()
+
+    def line(row: BoardRow) -> dict[str, Any]:
+        results = [row.score.results.get(puzzle, unanswered) for puzzle in puzzles]
+        return {
+            "number": row.number,
+            "entry": entry_numbers[row.entry.runs],
+            "model": row.entry.model,
+            "method": ", ".join(how_asked(row.entry)),
+            "solved": [result.solved for result in results],
+            "of": [len(result.attempts) for result in results],
         }
-        for puzzle in puzzles
-        for some in [row.score.results.get(puzzle)]
-    }
-    for index in range(_SAMPLES_A_PUZZLE):
-        for puzzle, detail in details.items():
-            if index < detail["of"] and budget > 0:
-                detail["shown"].append(
-                    _shown(row.score.results[Puzzle.parse(puzzle)].attempts[index])
-                )
-                budget -= len(json.dumps(detail["shown"][-1]))
-    return details
 
-
-def _board(board: Board, budget: float) -> dict[str, Any]:
-    rescored = [row for row in board.rows if row.score.results]
-    ranks = {puzzle: rank_of(puzzle) for puzzle in board.puzzles.listed} if rescored else {}
-    puzzles = sorted(ranks, key=lambda puzzle: ranks[puzzle] or 0)[:_PUZZLES_A_BOARD]
     return {
-        "title": board.heading,
-        "cells": [[column.cell(row) for column in COLUMNS] for row in board.rows],
-        "puzzles": [
-            (
-                p,
-                ranks[p],
-                sum(r.score.results[p].solved > 0 for r in rescored if p in r.score.results),
-            )
-            for p in puzzles
-        ],
-        "rows": [
-            {"name": f"#{row.number} {row.entry.label}", "puzzles": _details(row, puzzles, budget)}
-            for row in rescored
-        ],
+        "puzzles": list(map(str, puzzles)),
+        "ranks": list(map(rank_of, puzzles)),
+        "packs": [holding[puzzle] for puzzle in puzzles],
+        "rows": [line(row) for row in board.rows if row.score.results],
     }
 
 
-def render(boards: Sequence[Board], pictures: Sequence[Picture]) -> str:
-    budget = _CHARACTERS / sum(len(board.rows) for board in boards)
-    environment = Environment(loader=PackageLoader("game24.report"), autoescape=True)
-    return environment.get_template("page.html").render(
-        boards=[_board(board, budget) for board in boards],
-        columns=[column.heading for column in COLUMNS],
-        pictures=[(picture.title, b64encode(picture.svg).decode()) for picture in pictures],
-        published=[
-            published_cells(f)
-            for some in published_for(b.puzzles.game for b in boards).values()
-            for f in some
-        ],
-        published_columns=PUBLISHED_COLUMNS,
+def _contenders(board: Board) -> list[BoardRow]:
+    """The rows whose score is the model's own work, on puzzles that are new to it."""
+    methods = ((row, row.entry.method) for row in board.rows if row.comparable)
+    return [row for row, method in methods if not (method.oracle or method.assisted)]
+
+
+def _view(board: Board) -> dict[str, Any]:
+    methods = sorted({row.entry.method for row in board.rows}, key=method_order)
+    marks = {term for row in board.rows for term in row.marks}
+    columns = filled_columns(board)
+    return {
+        "board": board,
+        "contenders": _contenders(board),
+        "columns": [column for column in columns if column.key not in _DRAWN_APART],
+        "explained": [(column.heading, column.meaning) for column in columns if column.meaning],
+        "marks": [(term, meaning) for term, meaning in MARKS.items() if term in marks],
+        "matrix": matrix_of(board),
+        "methods": [term for term in map(method_term, methods) if term.meaning],
+    }
+
+
+def render(boards: Sequence[Board], pictures: Sequence[Picture]) -> Page:
+    series = series_of(boards)
+    entry_numbers = {runs: number for number, runs in enumerate(series)}
+    results: dict[int, Results] = {number: {} for number in entry_numbers.values()}
+    for row in (row for board in boards for row in board.rows):
+        results[entry_numbers[row.entry.runs]] |= row.score.results
+    packs = pack([puzzle for board in boards for puzzle in _puzzles(board)], results)
+    fitting = sum(size <= _PACKED_CHARACTERS for size in accumulate(map(len, packs.texts)))
+    environment = Environment(
+        loader=PackageLoader("game24.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {
+        "base64": lambda content: b64encode(content).decode(),
+        "letters": note_letters,
+        "published": published_cells,
+        "record": record_of,
+        "term": method_term,
+    }
+    html = environment.get_template("page.html").render(
+        title=title_of(boards),
+        views=[_view(b) | {"grid": _grid(b, entry_numbers, packs.holding)} for b in boards],
+        column={column.key: column for column in COLUMNS},
+        series=series,
+        rules=RULES,
+        mark_meanings=MARKS,
+        pictures=pictures,
+        published=published_for(board.puzzles.game for board in boards),
+        published_columns=PUBLISHED_COLUMNS,
+        packs=packs.texts[:fitting],
+        overflow_folder=OVERFLOW_FOLDER,
+    )
+    overflow = {
+        f"{number}.js": f'document.currentScript.dataset.pack = "{text}";\n'.encode()
+        for number, text in enumerate(packs.texts[fitting:], fitting)
+    }
+    return Page(html, overflow)

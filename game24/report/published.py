@@ -44,7 +44,7 @@ PUBLISHED = (
     *_countdown("APR, 293M", "parallel search, RL", _PAN, {"its own four-number set": 83.4}),
     *_countdown("Stream of Search, 250M", "search, RL", _GANDHI, {"its own set": 54.2}),
 )
-PUBLISHED_COLUMNS = ("Model", "Method", "Puzzles", "Success %", "Source")
+PUBLISHED_COLUMNS = ("Model", "Success %", "Method", "Puzzles", "Source")
 
 
 def published_for(games: Iterable[Game]) -> dict[Game, list[Published]]:
@@ -52,4 +52,4 @@ def published_for(games: Iterable[Game]) -> dict[Game, list[Published]]:
 
 
 def published_cells(figure: Published) -> tuple[str, ...]:
-    return figure.model, figure.method, figure.puzzles, f"{figure.percent:g}", figure.source
+    return figure.model, f"{figure.percent:g}", figure.method, figure.puzzles, figure.source

@@ -13,6 +13,7 @@ from game24_records.responses import Response
 
 # How one answer is picked among a puzzle's samples, or among a search's kept paths.
 Picker = Literal["vote", "oracle", "any_path"]
+UNKNOWN_METHOD = "unknown"
 
 
 @dataclass(frozen=True)

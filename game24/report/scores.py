@@ -39,6 +39,13 @@ class PuzzleResult:
     def rate(self) -> float:
         return self.solved / len(self.attempts)
 
+    def by_seed(self) -> dict[int, list[bool]]:
+        """Whether each attempt is right."""
+        solved = defaultdict(list)
+        for attempt, seed in zip(self.attempts, self.seeds, strict=True):
+            solved[seed].append(attempt.verdict.solved)
+        return solved
+
 
 Results = dict[Puzzle, PuzzleResult]
 
@@ -101,8 +108,8 @@ def judged(entries: Sequence[Entry]) -> dict[Entry, Results]:
         for result in results.values():
             if entry.runs[0].by_document:
                 result.weight = max(1, result.seeds.count(0))
-            elif not entry.method.oracle:
-                result.pools = [(len(result.attempts), result.solved)]
+            elif len(result.attempts) > 1 and not entry.method.oracle:
+                result.pools = [(len(one), sum(one)) for one in result.by_seed().values()]
     return by_entry
 
 
@@ -119,8 +126,7 @@ def _pass_at(results: Collection[PuzzleResult], weights: Sequence[int]) -> dict[
 def _seed_success(results: Collection[PuzzleResult], seed: int) -> float | None:
     rates, weights = [], []
     for result in results:
-        pairs = zip(result.attempts, result.seeds, strict=True)
-        if solved := [attempt.verdict.solved for attempt, its in pairs if its == seed]:
+        if solved := result.by_seed().get(seed):
             rates.append(fmean(solved))
             weights.append(result.weight)
     return fmean(rates, weights) if rates else None

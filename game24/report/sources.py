@@ -10,7 +10,7 @@ from typing import Any
 from checker import Game24Error
 from checker.games import game_of
 from game24.report.lm_eval_runs import lm_eval_runs
-from game24.report.runs import Method, Run, last_written
+from game24.report.runs import UNKNOWN_METHOD, Method, Run, last_written
 from game24_records.fields import Fields
 from game24_records.files import PathLike, read_json
 from game24_records.logs import NotResponses, read_responses
@@ -42,7 +42,7 @@ def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in (flat | further).items() if value is not None}
 
 
-def _log_runs(path: Path, fields: Fields | None, method: str = "unknown") -> Iterator[Run]:
+def _log_runs(path: Path, fields: Fields | None, method: str = UNKNOWN_METHOD) -> Iterator[Run]:
     groups: dict[object, list[Response]] = defaultdict(list)
     for one in read_responses(path, fields):
         settings = repr(sorted(one.settings.items()))

@@ -11,7 +11,7 @@ from checker import Game24Error, Puzzle, select
 from checker.games import countdown
 from game24.report.boards import compare
 from game24_records.lineage import Lineage
-from tests.commands import run, write_lines
+from tests.commands import game24, write_lines
 from tests.reports import boards_of, lm_eval_output, log, pick, rows_of, solving
 from tests.solutions import worked_solution
 
@@ -76,7 +76,7 @@ def test_a_puzzle_that_cd3_repeats_counts_as_in_lm_eval(teacher):
     repeated = {puzzle for puzzle in cd3 if counts[Puzzle.parse(puzzle).identity] > 1}
     respond = solving(repeated)
     teacher.reply = lambda prompt: respond(prompt.rpartition("Input: ")[2].strip())
-    run("game24", "eval", "m", "--base-url", teacher.url, "--puzzles", "cd3", "--out", "out")
+    game24("eval", "m", "--base-url", teacher.url, "--puzzles", "cd3", "--out", "out")
     results = json.loads(next(Path("out").rglob("results_*.json")).read_text())["results"]
     theirs = results["countdown_onestep_tot"]["success,none"]
     assert theirs > sum(count > 1 for count in counts.values()) / len(counts)
@@ -108,8 +108,8 @@ def test_cut_offs_are_unknown_where_no_ending_is_recorded():
 
 def test_one_served_run_gives_its_controls_cut_offs_vote_and_oracle(teacher):
     teacher.reply, teacher.finish = lambda _: "Let me see", "length"
-    output = run(
-        *("game24", "eval", "m", "--base-url", teacher.url, "--tasks", "game24_cot_sc"),
+    output = game24(
+        *("eval", "m", "--base-url", teacher.url, "--tasks", "game24_cot_sc"),
         *("--samples", 2, "--limit", 3, "--shots", 2, "--system", "Be brief", "--seed", 7),
         *("--gen-kwargs", "top_p=0.9", "--allow-cut-offs", "--out", "out"),
     )

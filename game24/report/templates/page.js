@@ -1,72 +1,102 @@
-// Model text only ever enters the page as text nodes.
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
+// All that a reader chooses is in the address, so it can be linked, and Back undoes it.
+const readState = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const address = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+const boards = [...document.querySelectorAll(".board")];
+const grids = new Map(); // each parsed on first use, so that the page opens at once
 
-function sortBy(header) {
-  const body = header.closest("table").tBodies[0];
-  const descending = header.getAttribute("aria-sort") === "ascending";
-  for (const other of header.parentNode.cells) other.removeAttribute("aria-sort");
-  header.setAttribute("aria-sort", descending ? "descending" : "ascending");
-  const rows = [...body.rows].sort((first, second) => {
-    const [a, b] = [first, second].map((row) => row.cells[header.cellIndex]);
-    const order = "order" in a.dataset
-      ? a.dataset.order - b.dataset.order
-      : a.textContent.localeCompare(b.textContent);
-    return descending ? -order : order;
-  });
-  body.append(...rows);
-}
-
-function summary({ solved, answer, reason, failed_step: step, steps }) {
-  if (solved) return `Solved: ${answer}`;
-  let cause = "not taken";
-  if (step === steps.out_of_reach_step) cause = "the target is out of reach";
-  else if (step === steps.illegal_step) cause = steps.illegal_reason;
-  const place = step > steps.path.length && answer ? "the answer line" : `step ${step} (${cause})`;
-  return `Not solved: ${reason}. Fails at ${place}.`.replaceAll("_", " ");
-}
-
-function tree(nodes) {
-  return element("ul", "", ...nodes.map((node) => {
-    const value = typeof node.value === "number" ? `  [${+node.value.toFixed(3)}]` : "";
-    const label = element("span", "", node.line + value);
-    return element("li", node.kept ? "kept" : "", label, tree(node.children ?? []));
+function sortRows(table, sort = "number") {
+  const descending = sort.startsWith("-");
+  const headings = [...table.tHead.rows[0].cells];
+  const heading = headings.find((one) => one.dataset.key === sort.replace("-", "")) ?? headings[0];
+  for (const other of headings) other.ariaSort = null;
+  heading.ariaSort = descending ? "descending" : "ascending";
+  const value = ({ cells: { [heading.cellIndex]: cell } }) =>
+    "order" in cell.dataset ? Number(cell.dataset.order) : cell.textContent.trim();
+  const number = (row) => row.cells[0].dataset.order;
+  table.tBodies[0].append(...[...table.tBodies[0].rows].sort((first, second) => {
+    const [a, b] = [value(first), value(second)];
+    // An empty cell is unknown, not small: it comes last either way.
+    if (a === "" || b === "") return (a === "") - (b === "") || number(first) - number(second);
+    const order = typeof a === "number" ? a - b : a.localeCompare(b, "en", { numeric: true });
+    return (descending ? -order : order) || number(first) - number(second);
   }));
 }
 
-function response(shown) {
-  const lines = shown.lines.map((line, index) =>
-    index === shown.marked ? element("mark", "", line + "\n") : line + "\n");
-  const parts = [
-    element("p", shown.verdict.solved ? "solved" : "failed", summary(shown.verdict)),
-    element("pre", "", ...lines),
-  ];
-  if (shown.tree) {
-    const heading = element("summary", "", "Search tree: kept nodes in bold, with their values");
-    parts.push(element("details", "", heading, element("div", "tree", tree(shown.tree))));
+async function showPuzzle(place, grid, index, indexes, state, linkTo) {
+  const asked = location.hash;
+  const neighbours = [[-1, "‹ Previous"], [1, "Next ›"]].map(([step, text]) => {
+    const other = indexes[indexes.indexOf(index) + step];
+    return other === undefined ? "" : element("a", { href: linkTo(other) }, text);
+  });
+  const answeringFirst = [...grid.rows].sort((first, second) => !first.of[index] - !second.of[index]);
+  const cards = await responsesTo(grid, index).then(
+    (shown) => answeringFirst.map((row) => card(row, index, shown[row.entry] ?? [], linkTo(index, row))),
+    (error) => [element("p", { className: "note" }, error.message)]);
+  if (asked !== location.hash) return;
+  place.replaceChildren(puzzleHeading(grid, index, neighbours), element("div", { className: "responses" }, ...cards));
+  revealMarks(place);
+  cards.find((one) => one.dataset.row === state.row)?.classList.add("chosen");
+}
+
+async function explore(explorer, state) {
+  if (!grids.has(explorer)) grids.set(explorer, JSON.parse(explorer.querySelector("script").textContent));
+  const grid = grids.get(explorer);
+  const indexes = listed(grid, state);
+  const linked = grid.puzzles.indexOf(state.puzzle);
+  const pages = Math.ceil(indexes.length / PUZZLES_ACROSS);
+  const wanted = parseInt(state.page) || Math.floor(indexes.indexOf(linked) / PUZZLES_ACROSS) + 1;
+  const page = Math.max(1, Math.min(wanted, pages));
+  const start = (page - 1) * PUZZLES_ACROSS;
+  const visible = indexes.slice(start, start + PUZZLES_ACROSS);
+  const telling = visible.find((index) => FILTERS.get("disagree")(tally(grid, index)));
+  const chosen = linked >= 0 ? linked : telling ?? visible[0];
+  const linkTo = (index, row) => address({ ...state, page: "", puzzle: grid.puzzles[index], row: row?.number });
+  const control = (name) => explorer.querySelector(`[name=${name}]`);
+
+  control("show").value = FILTERS.has(state.show) ? state.show : "";
+  control("find").value = state.find ?? "";
+  for (const name of ["show", "find"]) {
+    control(name).onchange = ({ target }) => {
+      location.hash = address({ ...state, [name]: target.value, page: "", puzzle: "", row: "" });
+    };
   }
-  return parts;
+  for (const [name, other] of [["earlier", page - 1], ["later", page + 1]]) {
+    control(name).disabled = other < 1 || other > pages;
+    control(name).onclick = () => { location.hash = address({ ...state, page: other }); };
+  }
+  explorer.querySelector("output").value = indexes.length
+    ? `${start + 1}–${start + visible.length} of ${indexes.length.toLocaleString("en")}`
+    : "No such puzzle";
+  drawGrid(explorer.querySelector(".grid"), grid, visible, chosen, linkTo);
+  explorer.classList.toggle("linked", linked >= 0);
+  const place = explorer.querySelector(".puzzle");
+  if (chosen === undefined) place.replaceChildren();
+  else await showPuzzle(place, grid, chosen, indexes, state, linkTo);
 }
 
-function card(row, puzzle) {
-  const { solved, of, shown } = row.puzzles[puzzle];
-  const count = of === 1 && shown.length ? "" : `${solved} of ${of} solved; ${shown.length} shown.`;
-  return element("article", "", element("h3", "", row.name), element("p", "note", count),
-    ...shown.flatMap(response));
+let shownBefore = {};
+
+async function show() {
+  const given = readState();
+  const board = boards.find((one) => one.id === given.board) ?? boards[0];
+  const state = { ...given, board: board.id };
+  const moved = state.puzzle && ["board", "puzzle", "row"].some((key) => state[key] !== shownBefore[key]);
+  shownBefore = state;
+  for (const one of boards) one.classList.toggle("away", one !== board);
+  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.dataset.board === board.id ? "page" : null;
+  sortRows(board.querySelector(".ranking"), state.sort);
+  const explorer = board.querySelector(".explorer");
+  if (explorer) await explore(explorer, state);
+  if (moved) (board.querySelector("article.chosen") ?? board.querySelector(".puzzle"))?.scrollIntoView();
 }
 
-for (const header of document.querySelectorAll(".sortable th")) {
-  header.addEventListener("click", () => sortBy(header));
-}
-for (const board of document.querySelectorAll(".board")) {
-  let rows; // parsed on first use, so that the page opens at once
-  board.querySelector("select")?.addEventListener("change", ({ target: { value } }) => {
-    rows ??= JSON.parse(board.querySelector("script").textContent);
-    const cards = value ? rows.map((row) => card(row, value)) : [];
-    board.querySelector(".responses").replaceChildren(...cards);
+for (const heading of document.querySelectorAll(".ranking th")) {
+  heading.addEventListener("click", () => {
+    const { key } = heading.dataset;
+    const largestFirst = heading.matches(".success, .figure");
+    const descending = heading.ariaSort ? heading.ariaSort === "ascending" : largestFirst;
+    location.hash = address({ ...shownBefore, sort: descending ? `-${key}` : key });
   });
 }
+addEventListener("hashchange", show);
+show();
