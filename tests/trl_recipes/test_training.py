@@ -165,3 +165,10 @@ def test_a_saved_student_works_as_it_is(recipe, sums):
     tokens = output["generated_token_ids"]
     assert len(tokens) == 400
     assert generator.model(torch.tensor([tokens])).logits[0, 1:-1].argmax(-1).tolist() == tokens[2:]
+
+
+def test_a_saved_adapter_is_as_readable_as_its_other_files(recipe, sums):
+    trainer = training.train(recipe | {"max_steps": 1, "use_peft": True}, sums, Path("run"))
+    save_student(trainer, Path("adapter"))
+    weights, config = Path("adapter/adapter_model.safetensors"), Path("adapter/adapter_config.json")
+    assert weights.stat().st_mode == config.stat().st_mode
