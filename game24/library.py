@@ -101,10 +101,12 @@ def evaluate(
     return Scores(rank(find_sources([Path(out)]).runs), used)
 
 
-def _recipe(recipe: PathLike | None, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
+def _recipe(
+    recipe: PathLike | None, overrides: Mapping[str, Any] | None, game: Game | None
+) -> dict[str, Any]:
     from trl_recipes import recipes
 
-    return recipes.load(str(recipe or recipes.default())) | dict(overrides or {})
+    return recipes.load(str(recipe or recipes.default(game))) | dict(overrides or {})
 
 
 def distill(
@@ -125,7 +127,7 @@ def distill(
 
     >>> distill("runs/student", overrides={"learning_rate": 3e-4}).rows[0].success
     """
-    settings = _recipe(recipe, overrides)
+    settings = _recipe(recipe, overrides, game)
     seed = settings.get("seed", 0)
     made = training_data(data, game=game, teacher=teacher, rows=rows, seed=seed, hold_out=hold_out)
     from game24 import pipeline
@@ -151,7 +153,7 @@ def tune(
 
     >>> tune("runs/tune", trials=5).params
     """
-    settings = _recipe(recipe, overrides)
+    settings = _recipe(recipe, overrides, game)
     made = training_data(data, game=game, teacher=teacher, rows=rows, seed=settings.get("seed", 0))
     from game24 import pipeline
 

@@ -17,6 +17,8 @@ from game24_records.files import PathLike
 from game24_records.folders import Settings, claim
 from game24_records.manifests import Manifest, read_manifest
 from synthesis.programs import lookup_curriculum
+from synthesis.programs.courses import COUNTDOWN_COURSE, COUNTDOWN_REVIEW, GAME24_COURSE
+from synthesis.programs.curriculum import Course, course_splits
 
 MAX_ROWS = 1_000_000
 
@@ -33,6 +35,10 @@ def _look_up(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Splits:
     return Splits(train, list(filter(None, held)))
 
 
+def _computing(course: Course) -> Program:
+    return Program(lambda _, *choices: course_splits(course, *choices), course.rows)
+
+
 def _solutions(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Splits:
     puzzles = exclusion.allowed(game.select("train") + (practice_puzzles() * (game is GAME24)))
     held = exclusion.allowed(game.select("validation"))
@@ -44,8 +50,16 @@ def _solutions(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Splits
 
 # By game, and then by the name that `--teacher` takes. `solution` is the control, with no search.
 PROGRAMS: dict[str, dict[str, Program]] = {
-    "game24": {"search": Program(_look_up, 1400), "solution": Program(_solutions, 1400)},
-    "countdown": {"solution": Program(_solutions, 1400)},
+    "game24": {
+        "search": Program(_look_up, 1400),
+        "compute": _computing(GAME24_COURSE),
+        "solution": Program(_solutions, 1400),
+    },
+    "countdown": {
+        "search": _computing(COUNTDOWN_COURSE),
+        "review": _computing(COUNTDOWN_REVIEW),
+        "solution": Program(_solutions, 1400),
+    },
 }
 
 

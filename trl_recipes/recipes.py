@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from checker import Game24Error
+from checker.games import COUNTDOWN, Game
 from game24_records.tables import read_text
 from trl_recipes import shortcuts
 
@@ -17,9 +18,9 @@ def built_in() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
 
 
-def default() -> str:
+def default(game: Game | None = None) -> str:
     """The same on any hardware, so that the student is too."""
-    return "smollm2-135m-cpu"
+    return "countdown-135m-cpu" if game is COUNTDOWN else "smollm2-135m-cpu"
 
 
 def find(recipe: str) -> Path:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from checker.games import Game
 from game24 import library
 from game24.cli.display import plain, print_boards
 from game24.cli.options import (
@@ -39,10 +40,10 @@ def _overrides(pairs: list[str], model: str | None, seed: int | None = None) -> 
     return settings | given(model_name_or_path=model, seed=seed)
 
 
-def _name(recipe: str | None) -> str:
+def _name(recipe: str | None, game: Game | None) -> str:
     from trl_recipes import recipes as catalogue
 
-    return Path(recipe or catalogue.default()).stem
+    return Path(recipe or catalogue.default(game)).stem
 
 
 def distill(
@@ -63,7 +64,7 @@ def distill(
     chat: Chat = None,
 ) -> None:
     """Make data, train a student, and score it before and after."""
-    out = out or Path("runs", _name(recipe))
+    out = out or Path("runs", _name(recipe, game))
     report = library.distill(
         out,
         recipe=recipe,
@@ -99,7 +100,7 @@ def tune(
     chat: Chat = None,
 ) -> None:
     """Search a recipe's hyperparameters with Optuna, on validation puzzles."""
-    out = out or Path("runs", f"{_name(recipe)}-tune")
+    out = out or Path("runs", f"{_name(recipe, game)}-tune")
     best = library.tune(
         out,
         recipe=recipe,

@@ -1,4 +1,4 @@
-"""The search teacher: a search from both ends, written out as text (see docs/teachers.md)."""
+"""The look-up teacher: a search from both ends, written out as text (see docs/search.md)."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -36,5 +36,5 @@ def test_each_needed_number_makes_24():
 
 
 def test_the_manual_shows_a_real_trace():
-    manual = (Path(__file__).parents[2] / "docs/teachers.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/search.md").read_text()
     assert f"Input: 5 7 11 13\n{search_trace((5, 7, 11, 13))}\n" in manual

@@ -1,0 +1,154 @@
+"""The computing teacher: a search from both ends that calculates each value (docs/search.md)."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from checker.moves import calculate
+from checker.puzzle import Puzzle
+from synthesis.programs.terms import (
+    Term,
+    larger_first,
+    results,
+    solved_for_target,
+    up_to_match,
+    written_pair,
+)
+
+LETTERS, TARGET = "abcde", "t"
+NEED = "need "
+GIVING_UP = "Answer: no solution found"
+
+# The tries for each size of hand, in order. `tc=abd` lists what the target needs if it is combined
+# with c, then looks there for what a and b make with d.
+Plan = Mapping[int, str]
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A student's mistake: on a line, one result is `written`, and looked up as `taken_for`."""
+
+    line: int
+    operator: str
+    written: int
+    taken_for: int
+
+
+@dataclass(frozen=True)
+class Trace:
+    lines: tuple[str, ...]
+    pairs: Mapping[int, tuple[Term, Term]]  # by the line that combines them
+    tries: int
+    failed_checks: int
+    solved: bool
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    @property
+    def opening(self) -> int:
+        """How many lines it takes to name both sides of the first try."""
+        return next(i + 1 for i, line in enumerate(self.lines) if i > 1 and line[0] in LETTERS)
+
+    def split(self, given: int) -> tuple[str, str]:
+        """So many lines for a prompt to end with, and the rest."""
+        return "".join(f"{line}\n" for line in self.lines[:given]), "\n".join(self.lines[given:])
+
+
+def _worked_out(term: Term, lines: list[str]) -> Term | None:
+    """Write a term's steps, calculated afresh. None if one of them is not whole."""
+    if not term.operands:
+        return term
+    if not (left := _worked_out(term.operands[0], lines)):
+        return None
+    if not (right := _worked_out(term.operands[1], lines)):
+        return None
+    if term.operator in "+*":
+        left, right = larger_first(left, right)
+    formula = f"{left.value}{term.operator}{right.value}"
+    if term.operator == "/" and right.value == 0:
+        lines.append(formula)
+        return None
+    if term.operator == "/" and left.value % right.value:
+        lines.append("{}={}r{}".format(formula, *divmod(left.value, right.value)))
+        return None
+    value = int(calculate(left.value, term.operator, right.value))
+    lines.append(f"{formula}={value}")
+    return Term.of(left, term.operator, right, value) if value >= 0 else None
+
+
+def _deep_parts(term: Term) -> Iterator[Term]:
+    """Parts of more than one step, inner ones first. Written out, they leave only copying to do."""
+    for part in term.operands:
+        if any(operand.operands for operand in part.operands):
+            yield from _deep_parts(part)
+            yield part
+
+
+class _Search:
+    def __init__(self, puzzle: Puzzle, slip: Slip | None) -> None:
+        self._named = dict(zip(LETTERS, map(Term, puzzle.numbers), strict=False))
+        self._named[TARGET] = Term(puzzle.target, holds_target=True)
+        self._slip = slip
+        self._lines = [" ".join(f"{name}={term.value}" for name, term in self._named.items())]
+        self._pairs: dict[int, tuple[Term, Term]] = {}
+
+    def _line(self, lead: str, first: Term, second: Term, needed: Mapping[int, Term]) -> list[Term]:
+        """Write what two terms make, up to a value that is needed, and return the exact values."""
+        index, slip = len(self._lines), self._slip
+        high, low = self._pairs[index] = larger_first(first, second)
+        shown = taken = results(high, low)
+        if slip and slip.line == index:
+            shown, taken = (
+                [
+                    Term.of(high, t.operator, low, v) if t.operator == slip.operator else t
+                    for t in shown
+                ]
+                for v in (slip.written, slip.taken_for)
+            )
+        taken, matched = up_to_match(taken, needed)
+        self._lines.append(lead + written_pair(high, low, shown[: len(taken)], matched=matched))
+        return [term for term in taken if term.exact]
+
+    def _side(self, lead: str, letters: str, needed: Mapping[int, Term]) -> list[Term]:
+        """What a pair makes, alone or with a third number. A match ends the list."""
+        first, second, *third = (self._named[letter] for letter in letters)
+        of_pair = self._line(f"{lead}{letters[:2]} ", first, second, {} if third else needed)
+        if not third:
+            return of_pair
+        self._lines[-1] += f" {letters[2]}={third[0].value}"
+        made: list[Term] = []
+        for term in of_pair:
+            made += self._line("", term, third[0], needed)
+            if made[-1].value in needed:
+                break
+        return made
+
+    def _check(self, solution: Term) -> bool:
+        """Work forwards through a solution, and answer with it if it holds."""
+        answer = _worked_out(solution, self._lines)
+        if not answer or answer.value != self._named[TARGET].value:
+            self._lines[-1] += " no"
+            return False
+        self._lines[-1] += " ok"
+        self._lines += [f"{part.value} is {part.expression}" for part in _deep_parts(answer)]
+        self._lines.append(f"Answer: {answer.expression}")
+        return True
+
+    def run(self, tries: list[str]) -> Trace:
+        listed, failed = "", 0
+        for count, attempt in enumerate(tries, 1):
+            need, _, make = attempt.partition("=")
+            if need != listed:
+                listed, needed = need, {t.value: t for t in reversed(self._side(NEED, need, {}))}
+            last = self._side("", make, needed)[-1]
+            if last.value in needed:
+                if self._check(solved_for_target(needed[last.value], last)):
+                    return Trace(tuple(self._lines), self._pairs, count, failed, solved=True)
+                failed += 1
+        return Trace((*self._lines, GIVING_UP), self._pairs, len(tries), failed, solved=False)
+
+
+def search(puzzle: Puzzle, plan: Plan, slip: Slip | None = None) -> Trace:
+    """The search as a student writes it, to a checked answer or to the end of the plan."""
+    return _Search(puzzle, slip).run(plan[puzzle.size].split())

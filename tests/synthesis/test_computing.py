@@ -1,0 +1,127 @@
+"""The computing teacher, and the datasets that it writes."""
+
+import re
+from functools import cache
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from checker import Puzzle, check
+from checker.games import COUNTDOWN, GAME24, countdown
+from checker.games.prompts import RESPONSE_BUDGET
+from game24_records.examples import estimate_tokens
+from game24_records.exclusion import Exclusion
+from synthesis.generated import Generated
+from synthesis.programs.computing import GIVING_UP, Slip, search
+from synthesis.programs.courses import COUNTDOWN_COURSE, GAME24_COURSE
+from tests.commands import read_lines, run
+from trl_recipes import recipes
+
+PLAN = COUNTDOWN_COURSE.plan
+PROGRAMS = [(COUNTDOWN, "search"), (COUNTDOWN, "review"), (GAME24, "compute")]
+each_program = pytest.mark.parametrize(("game", "teacher"), PROGRAMS, ids=[t for _, t in PROGRAMS])
+
+
+@cache
+def rows_of(game, teacher):
+    return Generated(game, teacher, rows=240).splits.train
+
+
+@pytest.mark.parametrize(("size", "reach"), [(3, 0.9), (4, 0.85), (5, 0.45)])
+def test_a_search_is_right_and_sound_or_says_that_it_found_nothing(size, reach):
+    rng, solved = Random(size), 0
+    for _ in range(100):
+        puzzle = countdown.draw(rng, size)
+        trace = search(puzzle, PLAN)
+        verdict = check(puzzle, trace.text)
+        if trace.solved:
+            assert verdict.solved, trace.text
+            assert verdict.steps.sound, trace.text
+        else:
+            assert verdict.answer is None, trace.text
+        solved += trace.solved
+    assert solved >= 100 * reach
+
+
+def test_only_fractions_are_out_of_reach_in_the_game_of_24():
+    traces = [search(puzzle, GAME24_COURSE.plan) for puzzle in GAME24.select("train")]
+    assert sum(not trace.solved for trace in traces) == 16
+    assert max(estimate_tokens(trace.text) for trace in traces if trace.solved) < RESPONSE_BUDGET
+
+
+@pytest.mark.parametrize("puzzle", ["5 5 7 7 -> 31", "0 0 0 0 -> 3", "1 1 1 1"])
+def test_a_product_of_zero_proves_nothing(puzzle):
+    assert search(Puzzle.parse(puzzle), PLAN).lines[-1] == GIVING_UP
+
+
+@pytest.mark.parametrize(
+    ("slip", "failed"),
+    [
+        (Slip(line=3, operator="-", written=104, taken_for=77), "104-7=97 no"),
+        (Slip(line=4, operator="-", written=63, taken_for=63), "10+7=17 no"),
+        (Slip(line=3, operator="/", written=10, taken_for=10), "126/22=5r16 no"),
+    ],
+)
+def test_a_check_catches_a_slip_and_the_search_goes_on(slip, failed):
+    puzzle = Puzzle.parse("69 57 22 7 -> 70")
+    trace = search(puzzle, {4: "td=abc td=abc"}, slip)
+    assert failed in trace.lines
+    assert check(puzzle, trace.text).solved
+
+
+@each_program
+def test_no_row_teaches_a_wrong_value_or_a_wrong_answer(game, teacher):
+    for row in rows_of(game, teacher):
+        for high, low, made in re.findall(r"(\d+),(\d+)((?: [-+*/]\d+~?)*)", row.completion):
+            x, y = int(high), int(low)
+            right = {f"+{x + y}", f"-{x - y}", f"*{x * y}"}
+            right |= {f"/{int(x / y + 0.5)}{'~' if x % y else ''}"} if y else set()
+            assert set(made.split()) <= right, row.text
+        if row.puzzle and not row.completion.endswith(GIVING_UP):
+            assert check(row.puzzle, row.completion).solved, row.text
+
+
+@each_program
+def test_a_student_sees_checks_fail_and_requests_in_many_words(game, teacher):
+    rows = [row for row in rows_of(game, teacher) if row.puzzle]
+    assert sum(" no\n" in row.completion for row in rows) >= 5
+    assert len({re.sub(r"\d+", "", row.prompt)[:20] for row in rows}) >= 20
+    assert any(row.prompt.startswith(game.prompt(row.puzzle)) for row in rows)
+
+
+@each_program
+def test_a_student_is_never_taught_to_skip_a_try(game, teacher):
+    plan = (COUNTDOWN_COURSE if game is COUNTDOWN else GAME24_COURSE).plan
+    for row in rows_of(game, teacher):
+        if row.puzzle and "\nneed" not in row.prompt:
+            assert row.completion.lstrip() == search(row.puzzle, plan).text
+
+
+@each_program
+def test_nothing_held_out_is_trained_on(game, teacher):
+    held_out_targets = set().union(*countdown.HELD_OUT_TARGETS.values())
+    for row in rows_of(game, teacher):
+        assert not Exclusion().barred_in(row), row.text
+        if row.puzzle:
+            assert not game.is_validation(row.puzzle)
+            assert game is GAME24 or row.puzzle.target not in held_out_targets
+
+
+def test_hold_out_bars_a_puzzle_that_would_have_been_drawn():
+    drawn = frozenset(row.puzzle.identity for row in rows_of(GAME24, "compute") if row.puzzle)
+    rows = Generated(GAME24, "compute", rows=240, exclusion=Exclusion(drawn)).splits.train
+    assert not drawn & {row.puzzle.identity for row in rows if row.puzzle}
+
+
+def test_the_command_writes_the_same_rows_and_has_a_recipe_for_them():
+    run("game24", "synthesize", "--game", "countdown", "--rows", 240, "--out", "data")
+    assert read_lines("data/train.jsonl") == [row.as_dict() for row in rows_of(COUNTDOWN, "search")]
+    recipe = recipes.load(recipes.default(COUNTDOWN))
+    assert recipe["per_device_train_batch_size"] == COUNTDOWN_COURSE.batch
+
+
+def test_the_manual_shows_a_real_trace():
+    manual = (Path(__file__).parents[2] / "docs/search.md").read_text()
+    puzzle = Puzzle.parse("69 57 7 22 -> 70")
+    assert f"{COUNTDOWN.input_line(puzzle)}{search(puzzle, PLAN).text}\n" in manual
