@@ -1,6 +1,7 @@
 """What identifies a training run: the contents that decide its result, and nothing else."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,14 @@ from game24_records.datasets import read_splits
 from game24_records.folders import Settings
 from game24_records.manifests import read_manifest
 from lm_eval_tasks.models.local.contents import model_contents
+from trl_recipes.shortcuts import Shortcuts
 
 _OF_NO_EFFECT = (
     *("model_name_or_path", "model_revision", "dataset_", "output_dir", "resume_from_checkpoint"),
     *("report_to", "run_name", "project", "trackio_", "logging_", "log_", "disable_tqdm"),
     *("save_steps", "save_strategy", "save_total_limit", "hub_", "push_to_hub"),
     *("dataloader_num_workers", "dataloader_pin_memory", "dataloader_persistent_workers"),
-    *("activation_checkpointing", "gradient_checkpointing", "use_cpu"),
+    *("activation_checkpointing", "gradient_checkpointing", "use_cpu", "env"),
 )
 
 
@@ -30,6 +32,7 @@ def _recipe_settings(recipe: dict[str, Any], data: TrainingData) -> Settings:
     # A token has at least a byte, so a limit above the longest row leaves no row out.
     if max(len(row.text.encode()) for row in data.splits.train) < (recipe.get("max_length") or 0):
         del deciding["max_length"]
+    deciding |= asdict(Shortcuts.of(recipe))
     return {f"recipe.{key}": value for key, value in deciding.items()}
 
 

@@ -14,6 +14,7 @@ from checker import Game24Error
 from checker.games.prompts import RESPONSE_BUDGET
 from game24.data import TrainingData
 from game24.identity import base_arguments, from_version_1, run_settings
+from game24.model_card import write_model_card
 from game24.report import Report, write_report
 from game24_records.files import PathLike, fingerprint
 from game24_records.folders import claim
@@ -123,7 +124,10 @@ def distill(
         say("[4/5] Scoring the student")
         evaluate((folder / "model").resolve(), scores / "after", scoring)
         say("[5/5] Writing the report")
-        return write_report([scores, folder / "training"], folder / "report")
+        report = write_report([scores, folder / "training"], folder / "report")
+        own = [row for row in report.rows if scores / "after" in row.entry.runs[0].source.parents]
+        write_model_card(folder / "model", base, data.game, scoring, own)
+        return report
 
 
 def tune(

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from checker import Game24Error
+from checker import Game24Error, Puzzle
 from checker.mentions import posed_puzzle
-from game24_records.examples import Example, Turns, read_turns, split_conversation, text_of
+from checker.puzzle import ARROW
+from game24_records.examples import Example, read_turns, split_conversation, text_of
 from game24_records.fields import Fields, keys_of
 from game24_records.files import fingerprint, write_json_lines
 from game24_records.manifests import Manifest, identities
@@ -56,19 +57,24 @@ def _example(record: Record) -> Example:
         raise Game24Error("the `prompt` and `completion` must both be text, or both be messages")
     if record.get("puzzle", "") is None:  # this says that the row poses none
         return Example(prompt, completion, None)
-    label, question = Fields().puzzle(record), _question(prompt)
-    # What the model is asked counts for more than a label whose numbers it does not hold.
-    stated = Counter(map(int, re.findall(r"\d{1,18}", question)))
-    if label and Counter([*label.numbers, label.target]) <= stated:
-        return Example(prompt, completion, label)
-    return Example(prompt, completion, posed_puzzle(question) or label)
+    return Example(prompt, completion, _asked(text_of(prompt), Fields().puzzle(record)))
 
 
-def _question(prompt: Turns) -> str:
-    """A prompt up to the end of its last `Input:` line, after which a response may have begun."""
-    text = text_of(prompt)
-    start = text.rfind("Input:")
-    return text if start < 0 else text[start:].partition("\n")[0]
+def _asked(prompt: str, label: Puzzle | None) -> Puzzle | None:
+    """What the model is asked counts for more than a label that the prompt does not bear out."""
+    # After the last `Input:` line, a response may have begun.
+    lead_in, heading, rest = prompt.rpartition("Input:")
+    question = rest.partition("\n")[0] if heading else rest
+    posed = posed_puzzle(f"{lead_in}{heading}{question}")
+    if label and Counter(label.numbers) <= _numbers_in(question):
+        has_target = label.target in _numbers_in(question if ARROW in question else prompt)
+        if has_target or not posed:
+            return label
+    return posed or label
+
+
+def _numbers_in(text: str) -> Counter[int]:
+    return Counter(map(int, re.findall(r"\d{1,18}", text)))
 
 
 def read_examples(folder: Path, split: str) -> list[Example]:

@@ -52,6 +52,9 @@ def test_the_rule_is_that_of_synthesize_whatever_else_is_held_out():
 def test_a_row_counts_as_the_puzzle_that_it_poses():
     assert trained_on([conversation("1 1 4 6")]) == ["1 1 4 6"]
     assert trained_on([row("1 1 4 6") | {"puzzle": "1 1 3 8"}]) == ["1 1 4 6"]
+    worded = row("9 5 3 1 -> 42", prompt="Obtain 42.\nInput: 9, 5, 3 and 1\n")
+    assert trained_on([worded]) == trained_on([{"prompt": worded["prompt"], "completion": "?"}])
+    assert trained_on([worded]) == ["9 5 3 1 -> 42"]
 
 
 def test_a_programs_own_dataset_passes_whole(dataset):

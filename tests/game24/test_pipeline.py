@@ -5,6 +5,7 @@ from pathlib import Path
 
 import optuna
 import yaml
+from huggingface_hub import ModelCard
 from transformers import AutoTokenizer
 
 from tests.commands import game24, read_lines, refusal, run, running, samples, write_lines
@@ -69,6 +70,10 @@ def test_an_instruct_student_learns_and_is_scored_through_its_template(tiny_mode
     assert "through its chat template" in game24(*command, "--no-score-base", "--out", "out")
     (asked,) = samples("out", "countdown_onestep_tot")
     assert asked["arguments"]["gen_args_0"]["arg_0"].endswith("<|im_start|>assistant\n")
+    card = ModelCard.load("out/model/README.md")
+    assert card.data.pipeline_tag == "text-generation"
+    assert card.text.count("| 0 of 1 |") == 1
+    assert "Input: {input}" in card.text
 
     # Neither its place nor its tracker decides a run's result.
     weights = shutil.move("out", Path("moved")) / "model/model.safetensors"

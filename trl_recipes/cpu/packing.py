@@ -14,17 +14,17 @@ _SHORTEST_PREFIX = 32
 # Few distinct lengths let the matrix library reuse its kernels, and the allocator its blocks.
 _LENGTH_STEP = 32
 
-Row = tuple[list[int], list[int]]  # input ids and labels
+Tokens = tuple[list[int], list[int]]  # input ids and labels
 
 
-def pack(rows: list[Row]) -> dict[str, Any]:
+def pack(rows: list[Tokens]) -> dict[str, Any]:
     """The model's inputs for these rows, with `segments` as `attention` takes them."""
     ids: list[int] = []
     labels: list[int] = []
     positions: list[int] = []
     segments: list[tuple[int, int, int, int]] = []
 
-    def add(row: Row, start: int, end: int, prefix_start: int) -> None:
+    def add(row: Tokens, start: int, end: int, prefix_start: int) -> None:
         segments.append((prefix_start, prefix_start + start, len(ids), len(ids) + end - start))
         ids.extend(row[0][start:end])
         # A segment's first label would be predicted from another segment's last token.
@@ -49,6 +49,6 @@ def pack(rows: list[Row]) -> dict[str, Any]:
     }
 
 
-def _prompt(row: Row) -> list[int]:
+def _prompt(row: Tokens) -> list[int]:
     ids, labels = row
     return ids[: next((i for i, label in enumerate(labels) if label != IGNORED), len(ids))]

@@ -8,7 +8,7 @@ import torch
 from trl import SFTTrainer
 
 from trl_recipes.cpu.attention import ATTENTION
-from trl_recipes.cpu.packing import Row, pack
+from trl_recipes.cpu.packing import Tokens, pack
 
 _log = logging.getLogger(__name__)
 # Bounds memory: a batch with more tokens than this runs in several passes.
@@ -66,13 +66,13 @@ class CpuTrainer(SFTTrainer):
         return super().compute_loss(model, packed, *args, **kwargs)
 
 
-def _rows(batch: dict[str, Any]) -> list[Row]:
+def _rows(batch: dict[str, Any]) -> list[Tokens]:
     columns = zip(batch["input_ids"], batch["labels"], batch["attention_mask"].bool(), strict=True)
     return [(ids[real].tolist(), labels[real].tolist()) for ids, labels, real in columns]
 
 
 def _passes(batch: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    rows: list[Row] = []
+    rows: list[Tokens] = []
     for row in _rows(batch):
         if rows and pack([*rows, row])["input_ids"].numel() > _TOKENS_PER_PASS:
             yield pack(rows)

@@ -27,7 +27,7 @@ Chooser = Callable[[Tensor, list[Draft]], Tensor]
 
 
 @dataclass
-class _Row:
+class _Sequence:
     index: int
     prompt: list[int]  # without the shared prefix
     generated: list[int] = field(default_factory=list)
@@ -65,15 +65,15 @@ class _Decoder:
     ) -> None:
         self._model, self._budget, self._choose, self._stopped = model, budget, choose, stopped
         self._prefix = list(commonprefix([prompt[:-1] for prompt in prompts]))
-        self._waiting = deque(_Row(i, p[len(self._prefix) :]) for i, p in enumerate(prompts))
-        self._running: list[_Row] = []
+        self._waiting = deque(_Sequence(i, p[len(self._prefix) :]) for i, p in enumerate(prompts))
+        self._running: list[_Sequence] = []
         # One row must fit whatever the limit, and a full step of the longest needs no more.
         full_row = _pages_for(max(map(len, self._waiting)) + budget) + 1
         pages = max(spare_bytes(model.device) // page_bytes(model), full_row)
         most_rows = min(len(prompts), _STEP_TOKENS)
         self._cache = SharedPrefixCache(model, min(pages, full_row * most_rows))
 
-    def run(self) -> Iterator[_Row]:
+    def run(self) -> Iterator[_Sequence]:
         if self._prefix:
             self._forward(self._prefix, list(range(len(self._prefix))), [0])
         while self._running or self._waiting:
@@ -90,7 +90,7 @@ class _Decoder:
         ).logits
         return logits[0]
 
-    def _reserve(self, row: _Row, tokens: int) -> bool:
+    def _reserve(self, row: _Sequence, tokens: int) -> bool:
         """Give a row the pages for this many tokens, if there are enough."""
         missing = _pages_for(tokens) - len(row.pages)
         if missing > len(self._cache.free):
@@ -98,7 +98,7 @@ class _Decoder:
         row.pages += [self._cache.take_page() for _ in range(missing)]
         return True
 
-    def _release(self, row: _Row) -> None:
+    def _release(self, row: _Sequence) -> None:
         self._cache.free += row.pages
         row.pages, row.cached = [], 0
 
@@ -123,7 +123,7 @@ class _Decoder:
             guesses.append(guess if self._reserve(row, len(row) + len(guess)) else [])
         return guesses
 
-    def _step(self, guesses: list[list[int]]) -> Iterator[_Row]:
+    def _step(self, guesses: list[list[int]]) -> Iterator[_Sequence]:
         tokens: list[int] = []
         places: list[tuple[list[int], int]] = []
         wanted: list[int] = []
@@ -149,7 +149,7 @@ class _Decoder:
             else:
                 self._running.append(row)
 
-    def _extend(self, row: _Row, chosen: list[int], guess: list[int]) -> bool:
+    def _extend(self, row: _Sequence, chosen: list[int], guess: list[int]) -> bool:
         """Take the model's choices as far as the guesses held. Says whether the row has ended."""
         for token, guessed in zip(chosen, [*guess, None], strict=True):
             row.generated.append(token)
