@@ -2,8 +2,9 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from typing import NamedTuple, TypeVar
 
@@ -30,6 +31,18 @@ class _Judged(NamedTuple):
 _Work = TypeVar("_Work", _Case, _Judged)
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Responses and verdicts make no cycles, and looking for some costs a tenth of a report."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 def _verdict(case: _Case) -> Verdict:
     return check(case.puzzle, case.text, cut_off=case.cut_off)
 
@@ -49,8 +62,7 @@ def _for_each(work: Callable[[_Work], _Result], given: Iterable[_Work]) -> dict[
         return {case: work(case) for case in cases}
     # A puzzle's responses share steps, which each worker caches.
     cases.sort(key=lambda case: case.puzzle.numbers)
-    # Verdicts make no cycles, and a collection would walk all that a worker inherits.
-    with ProcessPoolExecutor(mp_context=get_context("fork"), initializer=gc.disable) as pool:
+    with uncollected(), ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
         return dict(zip(cases, pool.map(work, cases, chunksize=500), strict=True))
 
 

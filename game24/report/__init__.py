@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checker import Game24Error
+from game24.judging import uncollected
 from game24.report.boards import Board, BoardRow, rank
 from game24.report.figures import draw
 from game24.report.latex import as_latex
@@ -35,6 +36,7 @@ def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
         (folder / name).write_bytes(content)
 
 
+@uncollected()
 def write_report(
     paths: Sequence[PathLike],
     out: PathLike,
