@@ -83,7 +83,7 @@ GAME24 = Game(
     admits=lambda puzzle: (puzzle.size, puzzle.target) == (HAND_SIZE, TARGET),
     select=_select,
     names=lambda text: text.strip().lower() in _SETS or bool(re.fullmatch(r"[\d\s,-]+", text)),
-    standard_sets=dict.fromkeys(_SETS, "other") | {"test": "test", "validation": "validation"},
+    standard_sets={**dict.fromkeys(_SETS, "other"), "test": "test", "validation": "validation"},
     teaching_set="all",
     is_test=lambda puzzle: puzzle.identity in _members("test"),
     is_reserved=_is_fresh,

@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 
 from game24.report.boards import Board
 from game24.report.matrix import Matrix, MatrixCell, matrix_of, note_letters
 
-_METHODS_ACROSS = 4  # as many as fit beside a model's name on an article's page
+# In points: the room beside a model's name on an article's page, a character, and a column's gap.
+_ROOM, _CHARACTER, _GAP = 240, 5, 10
 _PREAMBLE = "% Written by game24-distill. \\input it, with or without booktabs.\n" + "".join(
     f"\\providecommand{{\\{rule}rule}}{{\\hline}}\n" for rule in ("top", "mid", "bottom")
 )
@@ -34,7 +36,7 @@ def _character(character: str) -> str:
         return _SIGNS[character] + r"\allowbreak{}" * (character in _BREAKS_AFTER)
     if " " <= character <= "~":
         return character + r"\allowbreak{}" * (character in _BREAKS_AFTER)
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if re.fullmatch("[A-Za-z]", letter) and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
     return f"{{[U+{ord(character):04X}]}}"  # pdfLaTeX stops at a character that it has no font for
@@ -54,11 +56,28 @@ def _cell(cell: MatrixCell | None) -> str:
     return text + (f"\\rlap{{\\textsuperscript{{{letters}}}}}" if letters else "")
 
 
+def _heading_lines(method: str) -> list[str]:
+    return [line for part in method.split(", ") for line in wrap(part, 11)]
+
+
+def _column_groups(matrix: Matrix) -> Iterator[slice]:
+    """The methods that fit side by side. Any others go into a further part of the table."""
+    start, used = 0, 0
+    for index, method in enumerate(matrix.methods):
+        spread = any(cell.spread for _, cells in matrix.lines if (cell := cells[index]))
+        longest = max([10 if spread else 5, *map(len, _heading_lines(method))])
+        if used + (width := _GAP + _CHARACTER * longest) > _ROOM:
+            yield slice(start, index)
+            start, used = index, 0
+        used += width
+    yield slice(start, None)
+
+
 def _tabular(matrix: Matrix, columns: slice) -> Iterator[str]:
     methods = matrix.methods[columns]
     headings = (
         r"\begin{tabular}[b]{@{}c@{}}"
-        + r"\\".join(map(escaped, method.split(", ")))
+        + r"\\".join(map(escaped, _heading_lines(method)))
         + r"\end{tabular}"
         for method in methods
     )
@@ -84,12 +103,12 @@ def _table(board: Board, matrix: Matrix, label: str) -> Iterator[str]:
         caption += " The best of a column is in bold."
     yield from (
         r"\begin{table}[htbp]",
-        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        r"\centering\small\setlength{\tabcolsep}{5pt}\renewcommand{\arraystretch}{1.2}",
         rf"\caption{{{caption}}}",
     )
     yield rf"\label{{tab:{label}}}\medskip"
-    for start in range(0, len(matrix.methods), _METHODS_ACROSS):
-        yield from _tabular(matrix, slice(start, start + _METHODS_ACROSS))
+    for columns in _column_groups(matrix):
+        yield from _tabular(matrix, columns)
     for number, note in enumerate(matrix.notes, 1):
         yield rf"{{\footnotesize\textsuperscript{{{note_letters(number)}}}\,{escaped(note)}.}}"
     yield "\\end{table}\n"
