@@ -1,7 +1,7 @@
 """Gradient whitening: the same loss in fewer steps.
 
 A layer's inputs are much alike from token to token, so a few directions fill its gradient, and
-what tells `8|12` from `12|12` is learned slowly. Damping those directions before AdamW's step
+what tells one number from another is learned slowly. Damping those directions before AdamW's step
 is a low-rank, one-sided form of K-FAC (Martens and Grosse 2015).
 """
 

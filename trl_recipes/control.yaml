@@ -1,0 +1,35 @@
+# Two CPU cores. The control for smollm2-135m-cpu: `--teacher solution` has shorter rows, so six to a batch.
+model_name_or_path: HuggingFaceTB/SmolLM2-135M
+dtype: float32
+dataset_name: data
+dataset_test_split: validation
+output_dir: runs/control
+seed: 0
+max_length: 8192
+
+use_cpu: true
+bf16: true
+activation_checkpointing: false
+dataloader_pin_memory: false
+
+# The rows come as a curriculum, and neighbours share their prompt.
+train_sampling_strategy: sequential
+per_device_train_batch_size: 6
+num_train_epochs: 1
+
+learning_rate: 5.0e-4
+adam_beta2: 0.98
+warmup_steps: 20
+lr_scheduler_type: linear
+
+logging_steps: 10
+save_steps: 100
+save_total_limit: 2
+report_to: none
+
+env:
+  # For the process that `trl sft` starts: reuse freed memory, and spare each step its page faults.
+  GLIBC_TUNABLES: glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000:glibc.malloc.hugetlb=1
+  # `game24 distill` and `game24 tune` act on these; see docs/recipes.md.
+  GAME24_NARROW_VOCABULARY: 1
+  GAME24_WHITEN_GRADIENTS: 1
