@@ -1,13 +1,14 @@
 """The computing teacher: a search from both ends that calculates each value (docs/search.md)."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from checker.moves import calculate
 from checker.puzzle import Puzzle
 from synthesis.programs.terms import (
     Term,
     larger_first,
+    nearest_quotient,
     results,
     solved_for_target,
     up_to_match,
@@ -18,9 +19,21 @@ LETTERS, TARGET = "abcde", "t"
 NEED = "need "
 GIVING_UP = "Answer: no solution found"
 
-# The tries for each size of hand, in order. `tc=abd` lists what the target needs if it is combined
-# with c, then looks there for what a and b make with d.
-Plan = Mapping[int, str]
+
+@dataclass(frozen=True)
+class Plan:
+    """How to search.
+
+    `tries` are in order, for each size of hand. `tc=abd` lists what the target needs if it is
+    combined with c, then looks there for what a and b make with d.
+    """
+
+    tries: Mapping[int, str]
+    multiplies_back: bool = False  # to check a division, and not only by dividing again
+
+    def skipping(self, count: int) -> "Plan":
+        later = {size: " ".join(tries.split()[count:]) for size, tries in self.tries.items()}
+        return replace(self, tries=later)
 
 
 @dataclass(frozen=True)
@@ -55,13 +68,13 @@ class Trace:
         return "".join(f"{line}\n" for line in self.lines[:given]), "\n".join(self.lines[given:])
 
 
-def _worked_out(term: Term, lines: list[str]) -> Term | None:
+def _worked_out(term: Term, lines: list[str], plan: Plan) -> Term | None:
     """Write a term's steps, calculated afresh. None if one of them is not whole."""
     if not term.operands:
         return term
-    if not (left := _worked_out(term.operands[0], lines)):
+    if not (left := _worked_out(term.operands[0], lines, plan)):
         return None
-    if not (right := _worked_out(term.operands[1], lines)):
+    if not (right := _worked_out(term.operands[1], lines, plan)):
         return None
     if term.operator in "+*":
         left, right = larger_first(left, right)
@@ -69,6 +82,11 @@ def _worked_out(term: Term, lines: list[str]) -> Term | None:
     if term.operator == "/" and right.value == 0:
         lines.append(formula)
         return None
+    if term.operator == "/" and plan.multiplies_back:
+        quotient = Term.of(left, "/", right, nearest_quotient(left.value, right.value))
+        high, low = (factor.value for factor in larger_first(right, quotient))
+        lines.append(f"{formula}={quotient.value}; {high}*{low} is {high * low}")
+        return quotient if high * low == left.value else None
     if term.operator == "/" and left.value % right.value:
         lines.append("{}={}r{}".format(formula, *divmod(left.value, right.value)))
         return None
@@ -86,10 +104,10 @@ def _deep_parts(term: Term) -> Iterator[Term]:
 
 
 class _Search:
-    def __init__(self, puzzle: Puzzle, slip: Slip | None) -> None:
+    def __init__(self, puzzle: Puzzle, plan: Plan, slip: Slip | None) -> None:
         self._named = dict(zip(LETTERS, map(Term, puzzle.numbers), strict=False))
         self._named[TARGET] = Term(puzzle.target, holds_target=True)
-        self._slip = slip
+        self._plan, self._slip = plan, slip
         self._lines = [" ".join(f"{name}={term.value}" for name, term in self._named.items())]
         self._pairs: dict[int, tuple[Term, Term]] = {}
 
@@ -126,7 +144,7 @@ class _Search:
 
     def _check(self, solution: Term) -> bool:
         """Work forwards through a solution, and answer with it if it holds."""
-        answer = _worked_out(solution, self._lines)
+        answer = _worked_out(solution, self._lines, self._plan)
         if not answer or answer.value != self._named[TARGET].value:
             self._lines[-1] += " no"
             return False
@@ -151,4 +169,4 @@ class _Search:
 
 def search(puzzle: Puzzle, plan: Plan, slip: Slip | None = None) -> Trace:
     """The search as a student writes it, to a checked answer or to the end of the plan."""
-    return _Search(puzzle, slip).run(plan[puzzle.size].split())
+    return _Search(puzzle, plan, slip).run(plan.tries[puzzle.size].split())

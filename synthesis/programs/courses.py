@@ -5,7 +5,7 @@ from random import Random
 
 from checker.games import COUNTDOWN, GAME24, countdown, game24
 from checker.puzzle import Puzzle
-from synthesis.programs.computing import Trace
+from synthesis.programs.computing import Plan, Trace
 from synthesis.programs.curriculum import Course, Stage
 
 _HELD_OUT_TARGETS = frozenset().union(*countdown.HELD_OUT_TARGETS.values())
@@ -29,13 +29,15 @@ COUNTDOWN_COURSE = Course(
     game=COUNTDOWN,
     # Each order was chosen to make the searches of drawn puzzles short. Those for three and four
     # numbers try every shape of expression.
-    plan={
-        3: "tc=ab tb=ac ta=bc",
-        4: "td=abc td=acb td=bca tc=abd tc=adb tc=bda tb=acd tb=adc tb=cda ta=bcd ta=bdc ta=cdb "
-        "ab=cdt ac=bdt ad=bct",
-        5: "tde=abc tbe=acd abt=cde bdt=ace tac=deb tac=bed tab=ced cdt=aeb tce=bda tad=ceb "
-        "tbc=ade teb=cda",
-    },
+    plan=Plan(
+        {
+            3: "tc=ab tb=ac ta=bc",
+            4: "td=abc td=acb td=bca tc=abd tc=adb tc=bda tb=acd tb=adc tb=cda ta=bcd ta=bdc ta=cdb "
+            "ab=cdt ac=bdt ad=bct",
+            5: "tde=abc tbe=acd abt=cde bdt=ace tac=deb tac=bed tab=ced cdt=aeb tce=bda tad=ceb "
+            "tbc=ade teb=cda",
+        }
+    ),
     draw=_draw_countdown,
     kept=_kept_in_countdown,
     largest_factor=100,
@@ -50,12 +52,26 @@ COUNTDOWN_COURSE = Course(
     rows=4800,
 )
 
-# A second round, for a student of the course above.
+# A second round, aimed at what a student of the course above gets wrong: it takes a rounded
+# quotient for exact, lets it pass the check, and is unsure of the last tries.
 COUNTDOWN_REVIEW = replace(
     COUNTDOWN_COURSE,
-    stages=(Stage(1.0, drills=0.07, slips=0.12, prompted=0.04, endings=0.85, misses=0.35),),
+    plan=replace(COUNTDOWN_COURSE.plan, multiplies_back=True),
+    stages=(
+        Stage(
+            1.0,
+            drills=0.06,
+            misses=0.4,
+            slips=0.27,
+            slip_kinds=("match", "value", "quotient", "quotient"),
+            prompted=0.03,
+            endings=0.9,
+            late_tries=12,
+            unsolved=0.25,
+        ),
+    ),
     batch=4,
-    rows=3200,
+    rows=2200,
 )
 
 
@@ -78,10 +94,13 @@ def _kept_in_game24(_: Puzzle, trace: Trace) -> float:
 
 GAME24_COURSE = Course(
     game=GAME24,
-    plan={
-        4: "ac=bdt ta=cdb tb=adc td=bca tc=abd tc=bda tc=adb ab=cdt ta=bdc ta=bcd ad=bct td=acb "
-        "td=abc tb=cda tb=acd"
-    },
+    plan=Plan(
+        {
+            4: "ac=bdt ta=cdb tb=adc td=bca tc=abd tc=bda tc=adb ab=cdt ta=bdc ta=bcd ad=bct td=acb "
+            "td=abc tb=cda tb=acd"
+        },
+        multiplies_back=True,
+    ),
     draw=_draw_game24,
     kept=_kept_in_game24,
     largest_factor=24,

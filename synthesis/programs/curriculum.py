@@ -11,7 +11,7 @@ from game24_records.examples import Example
 from game24_records.exclusion import Exclusion
 from synthesis.programs.computing import Plan, Trace, search
 from synthesis.programs.drills import Drills
-from synthesis.programs.slips import draw_kind, slipped
+from synthesis.programs.slips import Kind, slipped
 from synthesis.programs.wordings import worded
 
 _ANY = 99
@@ -29,6 +29,9 @@ class Stage:
     prompted: float = 0.0  # the share of batches under the benchmark's whole prompt
     most_tries: int = _ANY
     endings: float = 0.0  # the share of searches that skip ahead to their last tries
+    unsolved: float = 0.0  # the chance that a search with no solution may give an ending
+    late_tries: int = _ANY  # an ending that comes after so many tries is never passed over
+    slip_kinds: tuple[Kind, ...] = ("match", "match", "value", "value", "quotient")
     misses: float = 0.15  # in the drills
 
 
@@ -68,26 +71,30 @@ class _Writer:
                 if fits and self._rng.random() < course.kept(puzzle, trace):
                     yield puzzle, trace
 
-    def _with_slip(self) -> tuple[Puzzle, str, str]:
-        kind = draw_kind(self._rng)
+    def _with_slip(self, stage: Stage) -> tuple[Puzzle, str, str]:
+        kind = self._rng.choice(stage.slip_kinds)
         return next(
             (puzzle, *Trace.split(*found))
             for puzzle, _ in self._searches(_SLIPPED_TRIES)
             if (found := slipped(puzzle, self._course.plan, kind, self._rng))
         )
 
-    def _ending(self, *, slips: bool) -> tuple[Puzzle, str, str]:
+    def _ending(self, stage: Stage, *, slips: bool) -> tuple[Puzzle, str, str]:
         """Only the last tries of a search. Matching, checking and answering come once in a row,
         so short rows teach them fastest, and this makes one of a late solution too."""
-        rng, course, kind = self._rng, self._course, draw_kind(self._rng)
+        rng, course, kind = self._rng, self._course, self._rng.choice(stage.slip_kinds)
         while True:
             puzzle = course.draw(rng)
-            if self._exclusion.bars(puzzle) or not (whole := search(puzzle, course.plan)).solved:
+            if self._exclusion.bars(puzzle):
+                continue
+            whole = search(puzzle, course.plan)
+            if not (whole.solved or (stage.unsolved and rng.random() < stage.unsolved)):
                 continue
             start = max(0, whole.tries - rng.choice(_TRIES_IN_ENDINGS)) if puzzle.size > 3 else 0
-            plan = {puzzle.size: " ".join(course.plan[puzzle.size].split()[start:])}
+            plan = course.plan.skipping(start)
             trace = search(puzzle, plan)
-            if not _has_hard_quotient(trace) and rng.random() >= _PLAIN_ENDINGS_KEPT:
+            plain = whole.tries <= stage.late_tries and not _has_hard_quotient(trace)
+            if plain and rng.random() >= _PLAIN_ENDINGS_KEPT:
                 continue
             found = slipped(puzzle, plan, kind, rng) if slips else (trace, 0)
             if found:
@@ -101,9 +108,9 @@ class _Writer:
             return Example(*self._drills.draw(stage.misses), None)
         slips = rng.random() < stage.slips
         if stage.endings and rng.random() < stage.endings:
-            puzzle, given, rest = self._ending(slips=slips)
+            puzzle, given, rest = self._ending(stage, slips=slips)
         elif slips:
-            puzzle, given, rest = self._with_slip()
+            puzzle, given, rest = self._with_slip(stage)
         else:
             puzzle, trace = next(self._searches(stage.most_tries))
             given, rest = "", trace.text

@@ -1,10 +1,14 @@
 """Searches with a student's mistake in them, so that it sees a check fail and goes on."""
 
 from random import Random
+from typing import Literal
 
 from checker.puzzle import Puzzle
 from synthesis.programs.computing import Plan, Slip, Trace, search
 from synthesis.programs.terms import MATCH, results
+
+# A match that is none, a wrong value, or a rounded quotient taken for exact.
+Kind = Literal["match", "value", "quotient"]
 
 _ATTEMPTS = 30
 
@@ -17,7 +21,7 @@ def _look_alike(value: int, rng: Random) -> int:
     return rng.choice([other for other in near if 0 <= other != value])
 
 
-def _slip(kind: str, trace: Trace, rng: Random) -> Slip | None:
+def _slip(kind: Kind, trace: Trace, rng: Random) -> Slip | None:
     line = rng.choice(list(trace.pairs))
     made = results(*trace.pairs[line])
     if kind == "quotient":
@@ -30,12 +34,7 @@ def _slip(kind: str, trace: Trace, rng: Random) -> Slip | None:
     return Slip(line, term.operator, term.value, wrong)
 
 
-def draw_kind(rng: Random) -> str:
-    """A match that is none, a wrong value, or a rounded quotient taken for exact."""
-    return rng.choice(("match", "match", "value", "value", "quotient"))
-
-
-def slipped(puzzle: Puzzle, plan: Plan, kind: str, rng: Random) -> tuple[Trace, int] | None:
+def slipped(puzzle: Puzzle, plan: Plan, kind: Kind, rng: Random) -> tuple[Trace, int] | None:
     """A search with a slip that leads to a false match, and how many lines it takes to slip."""
     right = search(puzzle, plan)
     for _ in range(_ATTEMPTS):

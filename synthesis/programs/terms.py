@@ -34,6 +34,11 @@ def larger_first(first: Term, second: Term) -> tuple[Term, Term]:
     return (second, first) if second.value > first.value else (first, second)
 
 
+def nearest_quotient(dividend: int, divisor: int) -> int:
+    """A half is rounded up."""
+    return (2 * dividend + divisor) // (2 * divisor)
+
+
 def results(high: Term, low: Term) -> list[Term]:
     """The quotient to the nearest whole number, the product if it is small, sum and difference.
 
@@ -44,7 +49,7 @@ def results(high: Term, low: Term) -> list[Term]:
     made = [Term.of(high, "+", low, x + y), Term.of(high, "-", low, x - y)]
     if x * y <= LARGEST_PRODUCT:
         made.insert(0, Term.of(high, "*", low, x * y))
-    if y > 1 and ((nearest := (2 * x + y) // (2 * y)) > 1 or x == y):
+    if y > 1 and ((nearest := nearest_quotient(x, y)) > 1 or x == y):
         made.insert(0, replace(Term.of(high, "/", low, nearest), exact=x % y == 0))
     return made
 

@@ -13,8 +13,8 @@ from checker.games.prompts import RESPONSE_BUDGET
 from game24_records.examples import estimate_tokens
 from game24_records.exclusion import Exclusion
 from synthesis.generated import Generated
-from synthesis.programs.computing import GIVING_UP, Slip, search
-from synthesis.programs.courses import COUNTDOWN_COURSE, GAME24_COURSE
+from synthesis.programs.computing import GIVING_UP, Plan, Slip, search
+from synthesis.programs.courses import COUNTDOWN_COURSE, COUNTDOWN_REVIEW, GAME24_COURSE
 from tests.commands import read_lines, run
 from trl_recipes import recipes
 
@@ -28,12 +28,13 @@ def rows_of(game, teacher):
     return Generated(game, teacher, rows=240).splits.train
 
 
+@pytest.mark.parametrize("plan", [PLAN, COUNTDOWN_REVIEW.plan], ids=["search", "review"])
 @pytest.mark.parametrize(("size", "reach"), [(3, 0.9), (4, 0.85), (5, 0.45)])
-def test_a_search_is_right_and_sound_or_says_that_it_found_nothing(size, reach):
+def test_a_search_is_right_and_sound_or_says_that_it_found_nothing(size, reach, plan):
     rng, solved = Random(size), 0
     for _ in range(100):
         puzzle = countdown.draw(rng, size)
-        trace = search(puzzle, PLAN)
+        trace = search(puzzle, plan)
         verdict = check(puzzle, trace.text)
         if trace.solved:
             assert verdict.solved, trace.text
@@ -65,9 +66,15 @@ def test_a_product_of_zero_proves_nothing(puzzle):
 )
 def test_a_check_catches_a_slip_and_the_search_goes_on(slip, failed):
     puzzle = Puzzle.parse("69 57 22 7 -> 70")
-    trace = search(puzzle, {4: "td=abc td=abc"}, slip)
+    trace = search(puzzle, Plan({4: "td=abc td=abc"}), slip)
     assert failed in trace.lines
     assert check(puzzle, trace.text).solved
+
+
+def test_a_rounded_quotient_fails_when_it_is_multiplied_back():
+    slip = Slip(line=3, operator="/", written=10, taken_for=10)
+    trace = search(Puzzle.parse("69 57 22 7 -> 70"), COUNTDOWN_REVIEW.plan, slip)
+    assert "126/22=6; 22*6 is 132 no" in trace.lines
 
 
 @each_program
@@ -92,7 +99,7 @@ def test_a_student_sees_checks_fail_and_requests_in_many_words(game, teacher):
 
 @each_program
 def test_a_student_is_never_taught_to_skip_a_try(game, teacher):
-    plan = (COUNTDOWN_COURSE if game is COUNTDOWN else GAME24_COURSE).plan
+    plan = {"search": PLAN, "review": COUNTDOWN_REVIEW.plan, "compute": GAME24_COURSE.plan}[teacher]
     for row in rows_of(game, teacher):
         if row.puzzle and "\nneed" not in row.prompt:
             assert row.completion.lstrip() == search(row.puzzle, plan).text
@@ -117,8 +124,10 @@ def test_hold_out_bars_a_puzzle_that_would_have_been_drawn():
 def test_the_command_writes_the_same_rows_and_has_a_recipe_for_them():
     run("game24", "synthesize", "--game", "countdown", "--rows", 240, "--out", "data")
     assert read_lines("data/train.jsonl") == [row.as_dict() for row in rows_of(COUNTDOWN, "search")]
-    recipe = recipes.load(recipes.default(COUNTDOWN))
-    assert recipe["per_device_train_batch_size"] == COUNTDOWN_COURSE.batch
+    first, second = map(recipes.load, (recipes.default(COUNTDOWN), "countdown-135m-review"))
+    assert first["per_device_train_batch_size"] == COUNTDOWN_COURSE.batch
+    assert second["per_device_train_batch_size"] == COUNTDOWN_REVIEW.batch
+    assert second["model_name_or_path"] == f"{first['output_dir']}/model"
 
 
 def test_the_manual_shows_a_real_trace():
