@@ -32,8 +32,8 @@ COUNTDOWN_COURSE = Course(
     plan=Plan(
         {
             3: "tc=ab tb=ac ta=bc",
-            4: "td=abc td=acb td=bca tc=abd tc=adb tc=bda tb=acd tb=adc tb=cda ta=bcd ta=bdc ta=cdb "
-            "ab=cdt ac=bdt ad=bct",
+            4: "td=abc td=acb td=bca tc=abd tc=adb tc=bda tb=acd tb=adc tb=cda ta=bcd ta=bdc "
+            "ta=cdb ab=cdt ac=bdt ad=bct",
             5: "tde=abc tbe=acd abt=cde bdt=ace tac=deb tac=bed tab=ced cdt=aeb tce=bda tad=ceb "
             "tbc=ade teb=cda",
         }
@@ -96,8 +96,8 @@ GAME24_COURSE = Course(
     game=GAME24,
     plan=Plan(
         {
-            4: "ac=bdt ta=cdb tb=adc td=bca tc=abd tc=bda tc=adb ab=cdt ta=bdc ta=bcd ad=bct td=acb "
-            "td=abc tb=cda tb=acd"
+            4: "ac=bdt ta=cdb tb=adc td=bca tc=abd tc=bda tc=adb ab=cdt ta=bdc ta=bcd ad=bct "
+            "td=acb td=abc tb=cda tb=acd"
         },
         multiplies_back=True,
     ),

@@ -94,6 +94,11 @@ def test_a_student_sees_checks_fail_and_requests_in_many_words(game, teacher):
     rows = [row for row in rows_of(game, teacher) if row.puzzle]
     assert sum(" no\n" in row.completion for row in rows) >= 5
     assert len({re.sub(r"\d+", "", row.prompt)[:20] for row in rows}) >= 20
+
+
+@pytest.mark.parametrize(("game", "teacher"), [(COUNTDOWN, "search"), (GAME24, "compute")])
+def test_a_first_course_shows_the_whole_prompt(game, teacher):
+    rows = [row for row in rows_of(game, teacher) if row.puzzle]
     assert any(row.prompt.startswith(game.prompt(row.puzzle)) for row in rows)
 
 
