@@ -71,22 +71,27 @@ class Verdict:
 
     def failed_line(self, response: str) -> int | None:
         """Which line of the judged response holds the failed step, counting from 0."""
-        step, ends = self.failed_step, self.steps.ends
+        step, starts = self.failed_step, self.steps.starts
         at_answer = step == self.answer_step and self.answer is not None
-        if step is None or not (at_answer or step <= len(ends)):
+        if step is None or not (at_answer or step <= len(starts)):
             return None
         # Reading moves text about, so find the first line by which that much has been read.
-        read = own_text(response, self.puzzle)[: self._answer_end if at_answer else ends[step - 1]]
+        offset = self._answer_end if at_answer else starts[step - 1] + 2  # a space may lead
+        read = own_text(response, self.puzzle)[:offset]
         wanted, lines = "".join(read.split()), response.split("\n")
 
         def has_it(last: int) -> bool:
             so_far = own_text("\n".join(lines[: last + 1]), self.puzzle)
             return "".join(so_far.split()).startswith(wanted)
 
+        # Mostly it keeps the lines, and each look reads the text again.
+        likely = read.count("\n")
+        if likely < len(lines) and has_it(likely) and not (likely and has_it(likely - 1)):
+            return likely
         return min(bisect_left(range(len(lines)), True, key=has_it), len(lines) - 1)
 
     def as_dict(self) -> dict[str, Any]:
-        steps = {name: value for name, value in vars(self.steps).items() if name != "ends"}
+        steps = {name: value for name, value in vars(self.steps).items() if name != "starts"}
         return {
             "solved": self.solved,
             "answer": self.answer,

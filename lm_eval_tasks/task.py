@@ -12,13 +12,16 @@ from lm_eval.api.task import ConfigurableTask
 from checker import Puzzle, rank_of
 from checker.games import GAME24, game_named
 from checker.games.prompts import RESPONSE_BUDGET, SHOTS, fill
+from checker.reading.thinking import is_thinking
 from game24_records.lineage import lineage_of
 from game24_records.puzzle_files import load_puzzles
 from game24_records.tables import read_text
 from lm_eval_tasks.metrics import Document, is_better_higher, score
+from lm_eval_tasks.models.reply import Reply
 
 # The keys under which lm-eval's model classes take a model or an adapter.
 _MODEL_KEYS = ("pretrained", "model", "peft", "lora_local_path")
+_TEMPLATE_TAIL = 32  # earlier in a prompt, a tag is only being talked about
 
 
 def _shuffled(puzzle: Puzzle) -> Puzzle:
@@ -28,6 +31,16 @@ def _shuffled(puzzle: Puzzle) -> Puzzle:
     while order == hand and len(set(hand)) > 1:
         order = tuple(rng.sample(hand, len(hand)))
     return Puzzle(order, puzzle.target)
+
+
+def _in_context(prompt: object, reply: str | None) -> str | None:
+    """Show a thinking block that the prompt opened and the reply never closed."""
+    if not (isinstance(prompt, str) and reply and is_thinking(prompt[-_TEMPLATE_TAIL:] + reply)):
+        return reply
+    text = reply if is_thinking(reply) else f"<think>\n{reply}"
+    return (
+        Reply(text, cut_off=reply.cut_off, usage=reply.usage) if isinstance(reply, Reply) else text
+    )
 
 
 class PuzzleTask(ConfigurableTask):
@@ -85,6 +98,12 @@ class PuzzleTask(ConfigurableTask):
             generation["until"] = []
         # The cache's key leaves out which puzzles were asked for, and it would save no time.
         super().build_all_requests(**options | {"cache_requests": False})
+
+    def apply_filters(self) -> Any:
+        if not self.config.metadata.get("think_end_token"):  # lm-eval has then cut the thinking out
+            for request in self.instances:
+                request.resps = [_in_context(request.args[0], reply) for reply in request.resps]
+        return super().apply_filters()
 
     def process_results(self, doc: Document, results: list[str | None]) -> dict[str, float]:
         metrics = score(Puzzle.parse(doc["puzzle"]), results[0], self._most_steps)

@@ -28,7 +28,7 @@ class StepsVerdict:
     out_of_reach_step: int | None
     written: int  # all steps, abandoned ones included
     attempts: int  # expressions of several operations that were tried before the answer
-    ends: tuple[int, ...] = field(repr=False)  # of the path's steps, in the text as read
+    starts: tuple[int, ...] = field(repr=False)  # of the path's steps, in the text as read
 
     @property
     def sound(self) -> bool:
@@ -118,5 +118,5 @@ def judge_steps(
         out_of_reach_step=lost.depth if lost else None,
         written=len(steps),
         attempts=len(attempts),
-        ends=tuple(step.end for step in end.steps()),
+        starts=tuple(step.start for step in end.steps()),
     )

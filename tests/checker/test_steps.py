@@ -85,5 +85,5 @@ def test_past_the_solvers_size_steps_are_still_judged_legal_or_not():
 
 
 def test_the_failed_line_is_that_of_the_response_as_written():
-    slip = "<think>\n4 * 5 = 21\n</think>\n**Steps:**\n1. 4 × 5 = 21 (left: 6 10 21)\n21 + 3 = 24"
+    slip = "<think>\n4 * 5 = 21\n</think>\n**Steps:**\n1. 4 × 5 = 21\n(left: 6 10 21)\n21 + 3 = 24"
     assert check("4 5 6 10", slip).failed_line(slip) == 4

@@ -61,6 +61,13 @@ def test_cut_offs_are_a_result_of_their_own(teacher):
     assert "2  cut off" in game24("check", next(Path("out").rglob("samples_*")))
 
 
+def test_thinking_that_the_prompt_opened_is_no_answer(teacher):
+    Path("prompt.txt").write_text("Input: {input}\n<think>\n")
+    teacher.reply = lambda _: "Maybe 4 * 5 + 10 - 6 = 24, though I should"
+    game24(*scoring(teacher, "--template", "prompt.txt", limit=1))
+    assert (metrics()["success"], metrics()["cut_off"]) == (0, 1)
+
+
 def test_the_controls_reach_the_server_and_the_results(teacher):
     controls = ("--shots", 2, "--system", "Be brief.", "--temperature", 0.3, "--seed", 7)
     further = ("--reasoning-effort", "low", "--gen-kwargs", "top_p=0.9")
