@@ -51,7 +51,7 @@ def test_solve():
     assert run("game24", "solve", 3, 3, 8, 8) == "8 / (3 - (8 / 3)) = 24\n"
     with running("game24", "solve", 1, 1, 1, 1) as process:
         assert (process.communicate()[0], process.returncode) == ("1 1 1 1 has no solution\n", 1)
-    assert run("game24", "solve", 15, 44, 79, "--target", 50) == "(79 + 15) - 44 = 50\n"
+    assert run("game24", "solve", 15, 44, 79, "--target", 50) == "79 - (44 - 15) = 50\n"
     assert "not a puzzle" in refused("game24", "solve", 1, 2, 3)
 
 
