@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from checker.moves import Number, calculate
 from checker.puzzle import FEWEST_NUMBERS, MOST_NUMBERS, Puzzle, implied_target
-from checker.reading.equations import equations
+from checker.reading.equations import Equation, equations
 from checker.reading.expression import Unreadable, evaluate, numbers, parse
 from checker.reading.scope import LIST_OF_NUMBERS
 from checker.reading.spelling import normalise
@@ -59,14 +59,13 @@ def _is_right(step: Step) -> bool:
     return False
 
 
-def _solved(text: str) -> Iterator[Puzzle]:
-    written = list(equations(text, 0, len(text)))
+def _solved(text: str, written: list[Equation], steps: list[Step]) -> Iterator[Puzzle]:
     for expression in {equation.expression for equation in written if equation.size > 2}:
         with suppress(Unreadable, ZeroDivisionError):
             tree = parse(expression)
             yield from _puzzle(numbers(tree), evaluate(tree))
     run: list[Step] = []
-    for step in read_steps(text, written):
+    for step in steps:
         if REJECTS_STEP.match(text, step.end) or not _is_right(step):
             run = []
             continue
@@ -81,10 +80,12 @@ def puzzles_in(text: str, own: Puzzle | None = None) -> set[Puzzle]:
     What has fewer numbers than the text's `own` puzzle is a state of its search, and is left out.
     """
     plain = normalise(text)
-    begun = (implied_state(step) for step in read_steps(plain))
+    written = list(equations(plain, 0, len(plain)))
+    steps = read_steps(plain, written)
+    begun = map(implied_state, steps)
     found = [
         *(puzzle for readings in _readings(plain) for puzzle in readings),
         *(puzzle for state in begun for puzzle in _puzzle(state, own.target if own else None)),
-        *_solved(plain),
+        *_solved(plain, written, steps),
     ]
     return {puzzle.identity for puzzle in found if not own or puzzle.size >= own.size}

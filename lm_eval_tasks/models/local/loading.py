@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoConfig
 
-from game24_records.files import read_json
+from game24_records.lineage import adapter_config
 from lm_eval_tasks.models.local.contents import looking_up
 from lm_eval_tasks.models.local.hardware import (
     has_fast_bfloat16,
@@ -21,9 +21,8 @@ _LOOK_UP = ("trust_remote_code", "subfolder", "gguf_file")
 
 def model_arguments(model: str) -> dict[str, Any]:
     """lm-eval's `--model_args` for a model name, a model folder or an adapter folder."""
-    adapter = Path(model) / "adapter_config.json"
-    if adapter.is_file():
-        return {"pretrained": read_json(adapter)["base_model_name_or_path"], "peft": model}
+    if (adapter := adapter_config(model)) is not None:
+        return {"pretrained": adapter["base_model_name_or_path"], "peft": model}
     return {"pretrained": model}
 
 

@@ -16,6 +16,7 @@ from checker import Game24Error
 from game24_records.files import fingerprint
 from game24_records.responses import CUT_OFF
 from game24_records.usage import Usage
+from lm_eval_tasks.models.generating import require_room
 from lm_eval_tasks.models.local import choosing, decoding, stock
 from lm_eval_tasks.models.local.architectures import has_plain_attention
 from lm_eval_tasks.models.local.stopping import Ending
@@ -121,12 +122,7 @@ class FastLM(HFLM):
 
     def _prompts(self, contexts: list[str], budget: int) -> list[list[int]]:
         encoded = {context: self.tok_encode(context) for context in set(contexts)}
-        longest = max(map(len, encoded.values()))
-        if longest + budget > self.max_length:
-            raise Game24Error(
-                f"a prompt of {longest} tokens and a budget of {budget} do not fit the model's "
-                f"context of {self.max_length}: lower --max-tokens"
-            )
+        require_room(max(map(len, encoded.values())), budget, self.max_length)
         return [encoded[context] for context in contexts]
 
     def _ending(self, stops: list[str]) -> Ending:
