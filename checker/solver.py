@@ -6,8 +6,8 @@ the numbers in two, and asks the larger part for what each value of the smaller 
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import lru_cache
-from itertools import combinations
+from functools import cache, lru_cache
+from itertools import combinations, compress
 from math import gcd
 
 from checker.errors import Game24Error
@@ -42,18 +42,28 @@ def _signed_results(first: _Ratio, second: _Ratio) -> list[_Ratio]:
 
 
 def _whole_results(first: _Ratio, second: _Ratio) -> list[_Ratio]:
-    return [result for result in _any_results(first, second) if result[1] == 1]
+    low, high = sorted((first[0], second[0]))
+    results = [(high + low, 1), (high - low, 1), (high * low, 1)]
+    return [*results, (high // low, 1)] if low and high % low == 0 else results
+
+
+@cache
+def _partings(count: int) -> list[tuple[list[bool], list[bool]]]:
+    """Each way to part so many places in two, the smaller part first."""
+    places = range(count)
+    return [
+        ([i in part for i in places], [i not in part for i in places])
+        for size in range(1, count // 2 + 1)
+        for part in combinations(places, size)
+        if 2 * size < count or 0 in part
+    ]
 
 
 @lru_cache(maxsize=1 << 10)
 def _splits(numbers: _Ratios) -> set[tuple[_Ratios, _Ratios]]:
-    """Each way to part sorted numbers in two, the smaller part first."""
-    places = range(len(numbers))
     return {
-        (tuple(numbers[i] for i in part), tuple(numbers[i] for i in places if i not in part))
-        for size in range(1, len(numbers) // 2 + 1)
-        for part in combinations(places, size)
-        if 2 * size < len(numbers) or 0 in part
+        (tuple(compress(numbers, few)), tuple(compress(numbers, many)))
+        for few, many in _partings(len(numbers))
     }
 
 

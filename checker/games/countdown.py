@@ -6,6 +6,7 @@ from hashlib import sha256
 from random import Random
 
 from checker.errors import Game24Error
+from checker.games.drawing import pick
 from checker.games.game import Game, data_lines
 from checker.games.game24 import GAME24
 from checker.puzzle import ARROW, Puzzle
@@ -59,16 +60,11 @@ def may_train_on(puzzle: Puzzle) -> bool:
     return _split_of(puzzle) == "train"
 
 
-def _pick(rng: Random, choices: range | list[int]) -> int:
-    # Only `random()` is sure to give the same draws in every version of Python.
-    return choices[int(rng.random() * len(choices))]
-
-
 def draw(rng: Random, size: int, split: str = "train") -> Puzzle:
     """As the public sets draw: a target, then numbers until whole steps can reach it."""
-    target = _pick(rng, [t for t in TARGETS if t not in HELD_OUT_TARGETS[size]])
+    target = pick(rng, [t for t in TARGETS if t not in HELD_OUT_TARGETS[size]])
     while True:
-        puzzle = Puzzle(tuple(_pick(rng, NUMBERS) for _ in range(size)), target)
+        puzzle = Puzzle(tuple(pick(rng, NUMBERS) for _ in range(size)), target)
         if _split_of(puzzle) == split and reachable(puzzle.numbers, target, fractions=False):
             return puzzle
 

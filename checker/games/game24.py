@@ -4,8 +4,10 @@ import re
 from functools import cache
 from hashlib import sha256
 from itertools import combinations_with_replacement
+from random import Random
 
 from checker.errors import Game24Error
+from checker.games.drawing import pick
 from checker.games.game import Game, data_lines
 from checker.puzzle import Puzzle, PuzzleLike
 from checker.solver import reachable
@@ -19,8 +21,15 @@ _RANKS = {
     "train": "1-850,1051-1362",
     "all": "1-1362",
 }
-_SETS = (*_RANKS, "fresh")
-_FRESH_SIZE = 100
+_CARDS = range(1, HIGHEST_RANKED + 1)
+# Sets that show how far a model's skill reaches: where each number is from, and if 24 can be made.
+_PROBES = {
+    "upto20": ((_CARDS, _CARDS, _CARDS, range(16, 21)), True),
+    "upto50": ((range(1, 51),) * HAND_SIZE, True),
+    "unsolvable": ((_CARDS,) * HAND_SIZE, False),
+}
+_SETS = (*_RANKS, "fresh", *_PROBES)
+_FRESH_SIZE, _PROBE_SIZE = 100, 200
 _RANGE = re.compile(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 
 
@@ -47,11 +56,29 @@ def practice_puzzles() -> list[Puzzle]:
     return _unranked()[_FRESH_SIZE:]
 
 
+@cache
+def _probe(name: str) -> list[Puzzle]:
+    (sources, solvable), rng = _PROBES[name], Random(name)
+    drawn: dict[Puzzle, None] = {}
+    while len(drawn) < _PROBE_SIZE:
+        hand = tuple(sorted(pick(rng, source) for source in sources))
+        is_new = not solvable or hand[-1] > HIGHEST_UNRANKED  # the other sets have the rest
+        if is_new and reachable(hand, TARGET) == solvable:
+            drawn[Puzzle(hand, TARGET)] = None
+    return list(drawn)
+
+
+def is_probe(puzzle: Puzzle) -> bool:
+    return any(puzzle.identity in _members(name) for name in _PROBES)
+
+
 def _select(selection: str) -> list[Puzzle]:
     """The puzzles of a split, or of ranks such as `1263-1362` or `1-10,50`."""
     name = selection.strip().lower()
     if name == "fresh":
         return _unranked()[:_FRESH_SIZE]
+    if name in _PROBES:
+        return list(_probe(name))
     ranked = list(_ranks())
     chosen: list[Puzzle] = []
     for part in _RANKS.get(name, name).split(","):

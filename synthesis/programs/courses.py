@@ -81,7 +81,7 @@ def _draw_game24(rng: Random) -> Puzzle:
     while True:
         hand = [rng.randint(1, highest) for _ in range(game24.HAND_SIZE)]
         puzzle = Puzzle(tuple(sorted(hand) if rng.random() < 0.4 else hand), game24.TARGET)
-        held = (GAME24.is_test, GAME24.is_reserved, GAME24.is_validation)
+        held = (GAME24.is_test, GAME24.is_reserved, GAME24.is_validation, game24.is_probe)
         if not any(is_held(puzzle) for is_held in held):
             return puzzle
 
