@@ -28,8 +28,8 @@ benchmark: install
 install: $(INSTALLED)
 
 # A .venv is kept only if its Python will do, and made only by one that will.
-# The task YAML is copied into lm-eval's folder on install, so a change to it installs again.
-$(INSTALLED): pyproject.toml $(wildcard lm_eval_tasks/yaml/*)
+# The task YAML and the .pth file are copied on install, so a change to them installs again.
+$(INSTALLED): pyproject.toml $(wildcard lm_eval_tasks/yaml/* trl_recipes/*.pth)
 	@$(BIN)/python -c $(CHECK_VERSION) 2>/dev/null || \
 		{ $(PYTHON) -c $(CHECK_VERSION) && $(PYTHON) -m venv --clear .venv; }
 	@test -x $(BIN)/pip || $(BIN)/python -m ensurepip --default-pip

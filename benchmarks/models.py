@@ -22,7 +22,7 @@ training.train(recipe, *map(Path, sys.argv[2:])).save_model()
 """
 _HAS_BF16 = """
 from lm_eval_tasks.models.local import hardware
-print(hardware.has_fast_bfloat16(on_cpu=True))
+print(hardware.has_fast_bfloat16("cpu"))
 """
 
 

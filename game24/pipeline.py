@@ -18,14 +18,12 @@ from game24.model_card import write_model_card
 from game24.report import Report, write_report
 from game24_records.files import PathLike, fingerprint
 from game24_records.folders import claim
-from game24_records.lineage import lineage_of, record_training
-from game24_records.manifests import Manifest
+from game24_records.lineage import lineage_of
 from game24_records.puzzle_files import load_puzzles
 from lm_eval_tasks.evaluation import evaluate
 from lm_eval_tasks.models.local.loading import require_model
 from lm_eval_tasks.scoring import Scoring
 from trl_recipes import tuning
-from trl_recipes.saving import save_student
 from trl_recipes.training import for_this_machine, parse_recipe, train
 
 _LONGEST_PROMPT = 2048 - RESPONSE_BUDGET
@@ -63,14 +61,13 @@ def _claim(
     return claim(out, settings, wait=command == "tune", upgrade=upgrade)
 
 
-def _train_student(recipe: dict[str, Any], manifest: Manifest, out: Path, *, chat: bool) -> None:
+def _train_student(recipe: dict[str, Any], out: Path, *, chat: bool) -> None:
     if (out / "model").exists():
         return
     training, partial = out / "training", out / ".model"
     trainer = train(recipe, out / "data", training, chat=chat)
     trainer.save_state()
-    save_student(trainer, partial)
-    record_training(partial, recipe["model_name_or_path"], manifest)
+    trainer.save_model(str(partial))
     partial.rename(out / "model")
     for checkpoint in training.glob("checkpoint-*"):
         shutil.rmtree(checkpoint)
@@ -80,7 +77,8 @@ def teach(recipe: dict[str, Any], data: TrainingData, out: Path, *, chat: bool) 
     """Train a student into `out/model`, with no scoring."""
     _prepared(recipe, data, Scoring(), chat)
     with _claim("distill", recipe, data, out, chat=chat):
-        _train_student(for_this_machine(recipe), data.write(out / "data"), out, chat=chat)
+        data.write(out / "data")
+        _train_student(for_this_machine(recipe), out, chat=chat)
 
 
 def distill(
@@ -120,7 +118,7 @@ def distill(
         if score_base:
             evaluate(base, scores / "before", replace(scoring, model_args=base_arguments(recipe)))
         say("[3/5] Training")
-        _train_student(local, manifest, folder, chat=scoring.chat)
+        _train_student(local, folder, chat=scoring.chat)
         say("[4/5] Scoring the student")
         evaluate((folder / "model").resolve(), scores / "after", scoring)
         say("[5/5] Writing the report")

@@ -16,5 +16,6 @@ def test_the_wheel_holds_the_data_files_and_puts_the_tasks_where_lm_eval_looks()
         "checker/games/data/cd4.txt",
         "game24/comparison/paper.yaml",
         "trl_recipes/paper.yaml",
+        "game24_distill.pth",
         "game24/report/templates/page.js",
     } <= set(ZipFile(next(Path().glob("*.whl"))).namelist())

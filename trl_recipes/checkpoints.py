@@ -16,7 +16,8 @@ class SealCheckpoints(TrainerCallback):
     """Must come after every callback that adds to a checkpoint."""
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        (checkpoint_folder(args, state) / _SEAL).touch()
+        if args.should_save:
+            (checkpoint_folder(args, state) / _SEAL).touch()
 
 
 def last_whole_checkpoint(folder: Path) -> str | None:

@@ -46,6 +46,9 @@ def load(recipe: str) -> dict[str, Any]:
         raise Game24Error(f"{path} names no `model_name_or_path`")
     if "reward_funcs" in settings:
         raise Game24Error(f"{path} is a GRPO recipe: run it with `trl grpo --config`")
+    if path.resolve().parent == _FOLDER.resolve():
+        # `trl` refuses bfloat16 on a CPU without this key. Our commands take a GPU if there is one.
+        settings.pop("use_cpu", None)
     shortcuts.Shortcuts.of(settings)
     if exported := {name: os.environ[name] for name in shortcuts.NAMES if name in os.environ}:
         settings["env"] = (settings.get("env") or {}) | exported

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from checker import Game24Error, Puzzle, check
-from game24_records.exclusion import is_test
+from checker import check
 from game24_records.lineage import record_training
-from game24_records.manifests import Manifest, identities
+from game24_records.manifests import Manifest
+from trl_recipes.taught import taught_by
 
 _noted: WeakSet[Any] = WeakSet()
 
@@ -15,13 +15,10 @@ _noted: WeakSet[Any] = WeakSet()
 def _note_training(trainer: Any) -> None:
     """Say in the output folder what its model has been taught. `trl grpo` takes no other hook."""
     _noted.add(trainer)
-    puzzles = identities(map(Puzzle.parse, filter(None, trainer.train_dataset["puzzle"])))
-    if leaked := next(filter(is_test, puzzles), None):
-        raise Game24Error(f"the dataset would train on test puzzles, such as {leaked}")
+    taught = taught_by(trainer.train_dataset, Manifest("GRPO"))
     if trainer.is_world_process_zero():
         out = Path(trainer.args.output_dir)
         out.mkdir(parents=True, exist_ok=True)
-        taught = Manifest("GRPO", train_rows=len(trainer.train_dataset), train_puzzles=puzzles)
         record_training(out, trainer.model.name_or_path, taught)
 
 

@@ -28,8 +28,6 @@ save_total_limit: 2
 report_to: none
 
 env:
-  # For the process that `trl sft` starts: reuse freed memory, and spare each step its page faults.
-  GLIBC_TUNABLES: glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000:glibc.malloc.hugetlb=1
-  # `game24 distill` and `game24 tune` act on these; see docs/recipes.md.
+  # Options of our own; see docs/recipes.md.
   GAME24_NARROW_VOCABULARY: 1
   GAME24_WHITEN_GRADIENTS: 1

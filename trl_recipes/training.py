@@ -1,38 +1,35 @@
 """Run a recipe through TRL's SFTTrainer, from its last checkpoint if there is one."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import torch
 import yaml
-from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, set_seed
 from transformers.integrations import get_available_reporting_integrations
-from trl import SFTTrainer, get_peft_config, get_quantization_config
+from trl import get_peft_config, get_quantization_config
 from trl.scripts.sft import make_parser
 
 from checker import Game24Error
 from game24_records.files import write_text
+from game24_records.manifests import Manifest, read_manifest
 from game24_records.tables import read_text
 from lm_eval_tasks.models.local.architectures import has_plain_attention
-from lm_eval_tasks.models.local.hardware import has_fast_bfloat16, has_gpu, keep_freed_memory
-from trl_recipes.checkpoints import SealCheckpoints, last_whole_checkpoint
+from lm_eval_tasks.models.local.hardware import best_device, has_fast_bfloat16
+from trl_recipes.checkpoints import last_whole_checkpoint
 from trl_recipes.cpu.trainer import CpuTrainer
 from trl_recipes.rows import fitting_rows
 from trl_recipes.shortcuts import NAMES, Shortcuts
-from trl_recipes.vocabulary import narrowed
-from trl_recipes.whitening import Whitening
-
-_SAMPLE_ROWS = 16
+from trl_recipes.taught import taught_by
+from trl_recipes.trainer import StudentTrainer
 
 
 def for_this_machine(recipe: dict[str, Any]) -> dict[str, Any]:
     """The recipe, on the device and in the precision that this machine has."""
-    on_cpu = bool(recipe.get("use_cpu")) or not has_gpu()
-    bf16 = recipe.get("bf16", not recipe.get("fp16")) and has_fast_bfloat16(on_cpu=on_cpu)
-    return recipe | {"use_cpu": on_cpu, "bf16": bf16}
+    device = "cpu" if recipe.get("use_cpu") else best_device()
+    bf16 = recipe.get("bf16", not recipe.get("fp16")) and has_fast_bfloat16(device)
+    return recipe | {"use_cpu": device == "cpu", "bf16": bf16}
 
 
 def parse_recipe(recipe: dict[str, Any]) -> tuple[Any, Any]:
@@ -81,6 +78,30 @@ def _load_model(model_arguments: Any, arguments: Any) -> Any:
     )
 
 
+def _trainer_class(arguments: Any, config: Any) -> type[StudentTrainer]:
+    # Processes that ran unequal numbers of passes over a batch would wait for each other.
+    on_one_cpu = arguments.device.type == "cpu" and arguments.world_size == 1
+    unpacked = not (arguments.packing or arguments.padding_free)
+    return CpuTrainer if on_one_cpu and unpacked and has_plain_attention(config) else StudentTrainer
+
+
+def trainer_for_trl(
+    shortcuts: Shortcuts, about: Manifest | None, *, model: str, args: Any, **arguments: Any
+) -> StudentTrainer:
+    """In place of the SFTTrainer that `trl sft` would make from these arguments."""
+    if args.bf16 and not has_fast_bfloat16(args.device.type):
+        print("Training in float32, as this hardware has no native bfloat16")
+        args.bf16, args.mixed_precision = False, "no"
+    lookup = {name: args.model_init_kwargs[name] for name in ("revision", "trust_remote_code")}
+    return _trainer_class(args, AutoConfig.from_pretrained(model, **lookup))(
+        shortcuts=shortcuts,
+        taught=taught_by(arguments["train_dataset"], about or Manifest()),
+        model=model,
+        args=args,
+        **arguments,
+    )
+
+
 def build_trainer(recipe: dict[str, Any], data: Path, folder: Path, *, chat: bool = False) -> Any:
     """A trainer with fresh weights, which keeps its checkpoints in `folder`.
 
@@ -95,9 +116,9 @@ def build_trainer(recipe: dict[str, Any], data: Path, folder: Path, *, chat: boo
         fitting_rows(data, split, tokenizer, arguments.max_length, chat=chat) for split in splits
     )
     model = _load_model(model_arguments, arguments)
-    unpacked = not (arguments.packing or arguments.padding_free)
-    fast = arguments.use_cpu and unpacked and has_plain_attention(model.config)
-    return (CpuTrainer if fast else SFTTrainer)(
+    return _trainer_class(arguments, model.config)(
+        shortcuts=Shortcuts.of(recipe),
+        taught=read_manifest(data),
         model=model,
         args=arguments,
         train_dataset=train,
@@ -105,31 +126,6 @@ def build_trainer(recipe: dict[str, Any], data: Path, folder: Path, *, chat: boo
         processing_class=tokenizer,
         peft_config=get_peft_config(model_arguments),
     )
-
-
-def _whitening(trainer: Any) -> Whitening:
-    def run_sample() -> None:
-        rows = trainer.train_dataset
-        start = trainer.state.global_step * trainer.args.per_device_train_batch_size
-        sample = [rows[(start + 3 * index) % len(rows)] for index in range(_SAMPLE_ROWS)]
-        shortest = sorted(sample, key=lambda row: len(row["input_ids"]))[: _SAMPLE_ROWS * 3 // 4]
-        trainer.compute_loss(
-            trainer.model, trainer._prepare_inputs(trainer.data_collator(shortest))
-        )
-
-    return Whitening(trainer.model, run_sample)
-
-
-@contextmanager
-def _taking(shortcuts: Shortcuts, trainer: Any) -> Iterator[None]:
-    every_weight = all(weight.requires_grad for weight in trainer.model.parameters())
-    if shortcuts.whiten_gradients and every_weight:
-        trainer.add_callback(_whitening(trainer))
-    if shortcuts.narrow_vocabulary and every_weight:
-        with narrowed(trainer):
-            yield
-    else:
-        yield
 
 
 def train(
@@ -141,17 +137,11 @@ def train(
     callbacks: Sequence[Any] = (),
 ) -> Any:
     """Train to the end, and return the trainer with an ordinary model in it."""
-    keep_freed_memory()
     folder.mkdir(parents=True, exist_ok=True)
     trainer = build_trainer(recipe, data, folder, chat=chat)
     if checkpoint := last_whole_checkpoint(folder):
         print(f"Going on from step {checkpoint.rpartition('-')[2]}")
-    with _taking(Shortcuts.of(recipe), trainer):
-        for callback in (SealCheckpoints(), *callbacks):
-            trainer.add_callback(callback)
-        trainer.train(resume_from_checkpoint=checkpoint)
-    if isinstance(trainer, CpuTrainer):
-        trainer.restore_model()
-    if not all(torch.isfinite(weight).all() for weight in trainer.model.parameters()):
-        raise Game24Error("training diverged: lower the recipe's learning_rate")
+    for callback in callbacks:
+        trainer.add_callback(callback)
+    trainer.train(checkpoint)
     return trainer

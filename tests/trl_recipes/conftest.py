@@ -6,7 +6,8 @@ from trl_recipes import recipes
 
 @pytest.fixture
 def recipe(tiny_model):
-    return recipes.load("smollm2-135m-cpu") | {"model_name_or_path": tiny_model, "bf16": False}
+    here = {"model_name_or_path": tiny_model, "use_cpu": True, "bf16": False}
+    return recipes.load("smollm2-135m-cpu") | here
 
 
 @pytest.fixture

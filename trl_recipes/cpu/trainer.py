@@ -1,14 +1,15 @@
-"""TRL's SFTTrainer, with the work that a CPU can be spared left out."""
+"""Our trainer, with the work that a CPU can be spared left out."""
 
 import logging
 from collections.abc import Iterator
 from typing import Any
 
 import torch
-from trl import SFTTrainer
+from datasets import Dataset
 
 from trl_recipes.cpu.attention import ATTENTION
 from trl_recipes.cpu.packing import Tokens, pack
+from trl_recipes.trainer import StudentTrainer
 
 _log = logging.getLogger(__name__)
 # Bounds memory: a batch with more tokens than this runs in several passes.
@@ -17,25 +18,33 @@ _TOKENS_PER_PASS = 2400
 _TOKENS_WORTH_COMPILING = 200_000
 
 
-class CpuTrainer(SFTTrainer):
+class CpuTrainer(StudentTrainer):
     """Takes the same steps as SFTTrainer, on packed batches and with compiled layers."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    compiled = False
+
+    def train(self, resume_from_checkpoint: str | None = None) -> Any:
         model: Any = self.model
-        self._usual_attention = model.config._attn_implementation
+        usual_attention = model.config._attn_implementation
         model.set_attn_implementation(ATTENTION)
-        dataset: Any = self.train_dataset
-        tokens = sum(map(len, dataset["input_ids"])) * self.args.num_train_epochs
-        self.compiled = tokens > _TOKENS_WORTH_COMPILING and self.args.max_steps < 0
+        self.compiled = self._is_long_run()
         if self.compiled:
             for layer in model.get_decoder().layers:
                 layer.compile()
-
-    def restore_model(self) -> None:
-        """Make the model fit for ordinary batches again."""
-        self.model.set_attn_implementation(self._usual_attention)
+        result = super().train(resume_from_checkpoint)
+        model.set_attn_implementation(usual_attention)
         self._stop_compiling()
+        return result
+
+    def _is_long_run(self) -> bool:
+        rows: Any = self.train_dataset
+        if self.args.max_steps >= 0 or not isinstance(rows, Dataset):
+            return False
+        tokens: int = sum(map(len, rows["input_ids"])) * self.args.num_train_epochs
+        return tokens > _TOKENS_WORTH_COMPILING
+
+    def _run_sample(self, batch: dict[str, Any]) -> None:
+        super()._run_sample(pack(_rows(batch)))
 
     def _stop_compiling(self) -> None:
         self.compiled = False

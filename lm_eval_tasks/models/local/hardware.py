@@ -11,14 +11,17 @@ import torch
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def has_gpu() -> bool:
-    return torch.cuda.is_available()
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def has_fast_bfloat16(*, on_cpu: bool) -> bool:
+def has_fast_bfloat16(device: str) -> bool:
     """Emulated bfloat16 works anywhere, but is many times slower than float32."""
-    if not on_cpu:
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    if device != "cpu":
+        on_cuda = device.startswith("cuda") and torch.cuda.is_available()
+        return on_cuda and bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
@@ -35,7 +38,7 @@ def has_packed_products(dtype: torch.dtype) -> bool:
     if not torch.backends.mkldnn.is_available():
         return False
     if dtype == torch.bfloat16:
-        return has_fast_bfloat16(on_cpu=True)
+        return has_fast_bfloat16("cpu")
     return dtype == torch.float32 and bool(torch.cpu.get_capabilities().get("avx2"))
 
 

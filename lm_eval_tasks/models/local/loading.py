@@ -8,8 +8,8 @@ from transformers import AutoConfig
 from game24_records.lineage import adapter_config
 from lm_eval_tasks.models.local.contents import looking_up
 from lm_eval_tasks.models.local.hardware import (
+    best_device,
     has_fast_bfloat16,
-    has_gpu,
     keep_few_kernels,
     keep_freed_memory,
 )
@@ -39,8 +39,8 @@ def require_model(arguments: dict[str, Any]) -> None:
 
 def local_arguments(model: str, overrides: dict[str, Any]) -> dict[str, Any]:
     """Those arguments, with the device and precision that suit this machine."""
-    device = overrides.get("device", "cuda" if has_gpu() else "cpu")
-    dtype = "bfloat16" if has_fast_bfloat16(on_cpu=device == "cpu") else "float32"
+    device = overrides.get("device", best_device())
+    dtype = "bfloat16" if has_fast_bfloat16(str(device)) else "float32"
     return model_arguments(model) | {"device": device, "dtype": dtype} | overrides
 
 
