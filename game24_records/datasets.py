@@ -1,7 +1,9 @@
 """A dataset folder: train.jsonl, validation.jsonl and a manifest of what they hold."""
 
+import json
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +13,22 @@ from checker.mentions import posed_puzzle
 from checker.puzzle import ARROW
 from game24_records.examples import Example, read_turns, split_conversation, text_of
 from game24_records.fields import Fields, keys_of
-from game24_records.files import fingerprint, write_json_lines
-from game24_records.manifests import Manifest, identities
+from game24_records.files import fingerprint_of_text, write_json_lines
+from game24_records.manifests import Manifest
 from game24_records.tables import Record, at_line, read_table
+
+_SPLITS = ("train", "validation")
+
+# The train and validation rows, each to be gone through once.
+Streams = tuple[Iterable[Example], Iterable[Example]]
+
+
+def _as_one_list(splits: Iterable[Iterable[str]]) -> Iterator[str]:
+    """The JSON of a list of the splits, in pieces, from that of their rows."""
+    for number, rows in enumerate(splits):
+        yield "], [" if number else "[["
+        yield from (f", {row}" if index else row for index, row in enumerate(rows))
+    yield "]]"
 
 
 class Splits(NamedTuple):
@@ -22,23 +37,44 @@ class Splits(NamedTuple):
 
     @property
     def contents(self) -> str:
-        return fingerprint([[row.as_dict() for row in rows] for rows in self])
+        written = ((json.dumps(row.as_dict()) for row in rows) for rows in self)
+        return fingerprint_of_text(_as_one_list(written))
 
 
-def write_dataset(folder: Path, splits: Splits, about: Manifest) -> Manifest:
+def written_contents(folder: Path) -> str:
+    """The `contents` of the splits that `write_dataset` has put in a folder."""
+
+    def lines(path: Path) -> Iterator[str]:
+        if path.exists():
+            with path.open(encoding="utf-8") as file:
+                yield from map(str.rstrip, file)
+
+    return fingerprint_of_text(_as_one_list(lines(folder / f"{name}.jsonl") for name in _SPLITS))
+
+
+def _write_split(path: Path, rows: Iterable[Example]) -> Counter[Puzzle | None]:
+    """Returns how many rows each puzzle has."""
+    counts: Counter[Puzzle | None] = Counter()
+
+    def counted(row: Example) -> Record:
+        counts[row.puzzle and row.puzzle.identity] += 1
+        return row.as_dict()
+
+    write_json_lines(path, map(counted, rows))
+    if not counts:
+        path.unlink()  # `datasets` cannot load an empty split
+    return counts
+
+
+def write_dataset(folder: Path, splits: Streams, about: Manifest) -> Manifest:
     """Write the folder, the manifest last, and return the manifest with its counts filled in."""
-    for name, rows in splits._asdict().items():
-        path = folder / f"{name}.jsonl"
-        if rows:
-            write_json_lines(path, (row.as_dict() for row in rows))
-        else:
-            path.unlink(missing_ok=True)  # `datasets` cannot load an empty split
+    train, validation = map(_write_split, (folder / f"{name}.jsonl" for name in _SPLITS), splits)
     manifest = replace(
         about,
-        train_rows=len(splits.train),
-        validation_rows=len(splits.validation),
-        train_puzzles=identities(row.puzzle for row in splits.train),
-        validation_puzzles=identities(row.puzzle for row in splits.validation),
+        train_rows=train.total(),
+        validation_rows=validation.total(),
+        train_puzzles=frozenset(filter(None, train)),
+        validation_puzzles=frozenset(filter(None, validation)),
     )
     manifest.write(folder)
     return manifest

@@ -50,5 +50,11 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def fingerprint(content: object) -> str:
     """A short hash of plain data, for settings that are too long to keep."""
-    text = json.dumps(content, default=str)
-    return hashlib.sha256(text.encode()).hexdigest()[:FINGERPRINT_LENGTH]
+    return fingerprint_of_text([json.dumps(content, default=str)])
+
+
+def fingerprint_of_text(pieces: Iterable[str]) -> str:
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece.encode())
+    return digest.hexdigest()[:FINGERPRINT_LENGTH]

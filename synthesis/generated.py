@@ -1,16 +1,18 @@
 """Datasets from the teachers that are programs, and so need no key."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from checker import Game24Error
 from checker.games import GAME24, Game
 from checker.games.game24 import practice_puzzles
 from checker.games.prompts import worked_solution
-from game24_records.datasets import Splits, read_splits, write_dataset
+from game24_records.datasets import Splits, Streams, read_splits, write_dataset, written_contents
 from game24_records.examples import Example
 from game24_records.exclusion import Exclusion
 from game24_records.files import PathLike
@@ -18,31 +20,31 @@ from game24_records.folders import Settings, claim
 from game24_records.manifests import Manifest, read_manifest
 from synthesis.programs import lookup_curriculum
 from synthesis.programs.courses import COUNTDOWN_COURSE, COUNTDOWN_REVIEW, GAME24_COURSE
-from synthesis.programs.curriculum import Course, course_splits
+from synthesis.programs.curriculum import Course, course_rows
 
 MAX_ROWS = 1_000_000
 
 
 class Program(NamedTuple):
-    write: Callable[[Game, Exclusion, int, int], Splits]  # with the rows and the seed
+    write: Callable[[Game, Exclusion, int, int], Streams]  # with the rows and the seed
     rows: int  # by default
 
 
-def _look_up(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Splits:
+def _look_up(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Streams:
     puzzles = exclusion.allowed(game.select("train") + practice_puzzles())
     held = map(lookup_curriculum.whole_example, exclusion.allowed(game.select("validation")))
     train = lookup_curriculum.search_examples(puzzles, rows=rows, seed=seed)
-    return Splits(train, list(filter(None, held)))
+    return train, filter(None, held)
 
 
 def _computing(course: Course) -> Program:
-    return Program(lambda _, *choices: course_splits(course, *choices), course.rows)
+    return Program(lambda _, *choices: course_rows(course, *choices), course.rows)
 
 
-def _solutions(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Splits:
+def _solutions(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Streams:
     puzzles = exclusion.allowed(game.select("train") + (practice_puzzles() * (game is GAME24)))
     held = exclusion.allowed(game.select("validation"))
-    return Splits(
+    return (
         lookup_curriculum.solution_examples(game, puzzles, rows=rows, seed=seed),
         [Example(game.prompt(puzzle), worked_solution(puzzle), puzzle) for puzzle in held],
     )
@@ -75,6 +77,9 @@ class Generated:
 
     @cached_property
     def splits(self) -> Splits:
+        return Splits(*map(list, self.streams()))
+
+    def streams(self) -> Streams:
         programs = PROGRAMS[self.game.name]
         if self.teacher not in programs:
             names = ", ".join(programs)
@@ -101,19 +106,26 @@ def generate_dataset(
 ) -> Manifest:
     """Write a dataset, unless these very rows were written there, and return its manifest."""
     folder, data = Path(out), Generated(game, teacher, rows, seed, Exclusion.of(hold_out, game))
-    settings = {
-        "command": "synthesize",
-        "teacher": teacher,
-        "rows": len(data.splits.train),
-        "seed": seed,
-        "traces_or_held_out_puzzles": data.splits.contents,
-    }
-
-    def upgrade(old: Settings) -> Settings:
-        written = read_splits(folder) if read_manifest(folder) else data.splits
-        return {key: old.get(key) for key in settings} | {
-            "traces_or_held_out_puzzles": written.contents
+    # The rows are what identifies a dataset, and may be too many to hold in memory.
+    with TemporaryDirectory() as scratch:
+        manifest = write_dataset(Path(scratch), data.streams(), data.about)
+        contents = written_contents(Path(scratch))
+        settings = {
+            "command": "synthesize",
+            "teacher": teacher,
+            "rows": manifest.train_rows,
+            "seed": seed,
+            "traces_or_held_out_puzzles": contents,
         }
 
-    with claim(folder, settings, upgrade=upgrade):
-        return read_manifest(folder) or write_dataset(folder, data.splits, data.about)
+        def upgrade(old: Settings) -> Settings:
+            written = read_splits(folder).contents if read_manifest(folder) else contents
+            return {key: old.get(key) for key in settings} | {"traces_or_held_out_puzzles": written}
+
+        with claim(folder, settings, upgrade=upgrade):
+            if finished := read_manifest(folder):
+                return finished
+            for split in Path(scratch).glob("*.jsonl"):
+                shutil.move(split, folder / split.name)
+            manifest.write(folder)
+            return manifest

@@ -6,7 +6,7 @@ from random import Random
 
 from checker.games.game import Game
 from checker.puzzle import Puzzle
-from game24_records.datasets import Splits
+from game24_records.datasets import Streams
 from game24_records.examples import Example
 from game24_records.exclusion import Exclusion
 from synthesis.programs.computing import Plan, Trace, search
@@ -132,10 +132,10 @@ class _Writer:
             yield self.row(stage, prompted=prompted)
 
 
-def course_splits(course: Course, exclusion: Exclusion, rows: int, seed: int) -> Splits:
+def course_rows(course: Course, exclusion: Exclusion, rows: int, seed: int) -> Streams:
     """The rows, to be trained on in this order. A slip is in a row's prompt, out of the loss."""
     held = exclusion.allowed(course.game.select("validation"))
-    return Splits(
-        list(_Writer(course, exclusion, seed).rows(rows)),
+    return (
+        _Writer(course, exclusion, seed).rows(rows),
         [Example(course.game.prompt(p), search(p, course.plan).text, p) for p in held],
     )

@@ -91,27 +91,27 @@ def _example(game: Game, puzzle: Puzzle, trace: str, *, prompted: bool) -> Examp
     return Example(game.prompt(puzzle) if prompted else game.input_line(puzzle), trace, puzzle)
 
 
-def search_examples(puzzles: Iterable[Puzzle], *, rows: int, seed: int) -> list[Example]:
+def search_examples(puzzles: Iterable[Puzzle], *, rows: int, seed: int) -> Iterator[Example]:
     """Short searches first, then any, and more and more of them under the full prompt."""
     rng = random.Random(seed)
     sampler = _Sampler(puzzles, rng)
-    examples = []
     for stage, prompted in _schedule(rows, rng):
         hand = sampler.draw(stage.most_branches)
         trace = search_trace(hand)
         assert trace is not None
-        examples.append(_example(GAME24, Puzzle(hand, TARGET), trace, prompted=prompted))
-    return examples
+        yield _example(GAME24, Puzzle(hand, TARGET), trace, prompted=prompted)
 
 
-def solution_examples(game: Game, puzzles: list[Puzzle], *, rows: int, seed: int) -> list[Example]:
+def solution_examples(
+    game: Game, puzzles: list[Puzzle], *, rows: int, seed: int
+) -> Iterator[Example]:
     """The control: right steps and the answer, with no search.
 
     It meets the full prompt as early as the search does, or it would fail for that reason alone.
     """
     rng = random.Random(seed)
     drawn = rng.choices(puzzles, _weights(puzzles), k=rows)
-    return [
+    return (
         _example(game, puzzle, worked_solution(puzzle), prompted=prompted)
         for puzzle, (_, prompted) in zip(drawn, _schedule(rows, rng), strict=True)
-    ]
+    )
