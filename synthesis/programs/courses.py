@@ -75,11 +75,20 @@ COUNTDOWN_REVIEW = replace(
 )
 
 
+# The most that each number of a hand may be, and how often such hands are drawn.
+_HIGHEST_NUMBERS = {
+    (13, 13, 13, 13): 45,
+    (13, 13, 13, 20): 35,
+    (20, 20, 20, 20): 15,
+    (50, 50, 50, 50): 5,
+}
+
+
 def _draw_game24(rng: Random) -> Puzzle:
     """Any hand, so some have no solution. Most are within the ranking's numbers."""
-    (highest,) = rng.choices((game24.HIGHEST_RANKED, 20, 50), (50, 35, 15))
+    (highest,) = rng.choices(list(_HIGHEST_NUMBERS), list(_HIGHEST_NUMBERS.values()))
     while True:
-        hand = [rng.randint(1, highest) for _ in range(game24.HAND_SIZE)]
+        hand = rng.sample([rng.randint(1, most) for most in highest], game24.HAND_SIZE)
         puzzle = Puzzle(tuple(sorted(hand) if rng.random() < 0.4 else hand), game24.TARGET)
         held = (GAME24.is_test, GAME24.is_reserved, GAME24.is_validation, game24.is_probe)
         if not any(is_held(puzzle) for is_held in held):
@@ -105,11 +114,20 @@ GAME24_COURSE = Course(
     kept=_kept_in_game24,
     largest_factor=24,
     stages=(
-        Stage(0.10, drills=0.15, most_tries=2),
-        Stage(0.30, drills=0.15, most_tries=5),
-        Stage(0.55, drills=0.10, slips=0.10, prompted=0.02),
-        Stage(1.00, drills=0.06, slips=0.12, prompted=0.06, endings=0.75, misses=0.35),
+        Stage(0.08, drills=0.12, most_tries=2),
+        Stage(0.22, drills=0.12, slips=0.05, most_tries=4),
+        Stage(0.40, drills=0.06, slips=0.12, prompted=0.01, endings=0.4),
+        Stage(
+            1.00,
+            drills=0.06,
+            misses=0.35,
+            slips=0.25,
+            prompted=0.04,
+            endings=0.85,
+            late_tries=9,
+            unsolved=0.1,
+        ),
     ),
     batch=2,
-    rows=2300,
+    rows=2600,
 )
