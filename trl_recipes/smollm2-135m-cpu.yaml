@@ -23,7 +23,7 @@ warmup_steps: 20
 lr_scheduler_type: linear
 
 logging_steps: 10
-save_steps: 100
+save_steps: 200
 save_total_limit: 2
 report_to: none
 

@@ -15,7 +15,10 @@ from synthesis.api.prices import parse_price
 from synthesis.api.served_model import ServedModel
 
 Out = Annotated[Path, Option(help="Folder for the results.")]
-PUZZLES_HELP = "test, validation, train, all, fresh, ranks such as 1-100, cd3, cd4, cd5, or a file."
+PUZZLES_HELP = (
+    "test, validation, train, all, fresh, upto20, upto50, unsolvable, ranks such as 1-100, "
+    "cd3, cd4, cd5, or a file."
+)
 Puzzles = Annotated[str, Option(help=PUZZLES_HELP)]
 HoldOut = Annotated[
     str | None, Option(metavar="PUZZLES", help="Further puzzles to keep out, such as 1263-1362.")

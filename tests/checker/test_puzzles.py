@@ -32,3 +32,18 @@ def test_a_reordering_is_the_same_puzzle():
 def test_a_bad_selection_is_refused(selection):
     with pytest.raises(Game24Error):
         select(selection)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "largest"),
+    [
+        ("upto20", "5 9 10 19", range(16, 21)),
+        ("upto50", "2 16 21 42", range(16, 51)),
+        ("unsolvable", "5 9 11 12", range(1, 14)),
+    ],
+)
+def test_the_sets_beyond_the_ranking_are_fixed(name, first, largest):
+    puzzles = select(name)
+    assert (len(set(puzzles)), puzzles[0]) == (200, first)
+    assert all(max(map(int, puzzle.split())) in largest for puzzle in puzzles)
+    assert {solve(puzzle) is None for puzzle in puzzles} == {name == "unsolvable"}

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from checker import Puzzle, check
-from checker.games import COUNTDOWN, GAME24, countdown
+from checker.games import COUNTDOWN, GAME24, countdown, game24
 from checker.games.prompts import RESPONSE_BUDGET
 from game24_records.examples import estimate_tokens
 from game24_records.exclusion import Exclusion
@@ -117,6 +117,7 @@ def test_nothing_held_out_is_trained_on(game, teacher):
         assert not Exclusion().barred_in(row), row.text
         if row.puzzle:
             assert not game.is_validation(row.puzzle)
+            assert not game24.is_probe(row.puzzle)
             assert game is GAME24 or row.puzzle.target not in held_out_targets
 
 
