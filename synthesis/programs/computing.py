@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from checker.moves import calculate
 from checker.puzzle import Puzzle
+from synthesis.programs.checks import Check, as_equation
 from synthesis.programs.terms import (
     Term,
     larger_first,
-    nearest_quotient,
     results,
     solved_for_target,
     up_to_match,
@@ -29,7 +28,8 @@ class Plan:
     """
 
     tries: Mapping[int, str]
-    multiplies_back: bool = False  # to check a division, and not only by dividing again
+    check: Check = as_equation
+    labelled: bool = False  # whether the search notes each step that its check will need
 
     def skipping(self, count: int) -> "Plan":
         later = {size: " ".join(tries.split()[count:]) for size, tries in self.tries.items()}
@@ -68,31 +68,19 @@ class Trace:
         return "".join(f"{line}\n" for line in self.lines[:given]), "\n".join(self.lines[given:])
 
 
-def _worked_out(term: Term, lines: list[str], plan: Plan) -> Term | None:
+def _worked_out(term: Term, lines: list[str], check: Check) -> Term | None:
     """Write a term's steps, calculated afresh. None if one of them is not whole."""
     if not term.operands:
         return term
-    if not (left := _worked_out(term.operands[0], lines, plan)):
+    if not (left := _worked_out(term.operands[0], lines, check)):
         return None
-    if not (right := _worked_out(term.operands[1], lines, plan)):
+    if not (right := _worked_out(term.operands[1], lines, check)):
         return None
     if term.operator in "+*":
         left, right = larger_first(left, right)
-    formula = f"{left.value}{term.operator}{right.value}"
-    if term.operator == "/" and right.value == 0:
-        lines.append(formula)
-        return None
-    if term.operator == "/" and plan.multiplies_back:
-        quotient = Term.of(left, "/", right, nearest_quotient(left.value, right.value))
-        high, low = (factor.value for factor in larger_first(right, quotient))
-        lines.append(f"{formula}={quotient.value}; {high}*{low} is {high * low}")
-        return quotient if high * low == left.value else None
-    if term.operator == "/" and left.value % right.value:
-        lines.append("{}={}r{}".format(formula, *divmod(left.value, right.value)))
-        return None
-    value = int(calculate(left.value, term.operator, right.value))
-    lines.append(f"{formula}={value}")
-    return Term.of(left, term.operator, right, value) if value >= 0 else None
+    line, value = check(left.value, term.operator, right.value)
+    lines.append(line)
+    return None if value is None else Term.of(left, term.operator, right, value)
 
 
 def _deep_parts(term: Term) -> Iterator[Term]:
@@ -111,7 +99,9 @@ class _Search:
         self._lines = [" ".join(f"{name}={term.value}" for name, term in self._named.items())]
         self._pairs: dict[int, tuple[Term, Term]] = {}
 
-    def _line(self, lead: str, first: Term, second: Term, needed: Mapping[int, Term]) -> list[Term]:
+    def _line(
+        self, lead: str, first: Term, second: Term, needed: Mapping[int, Term], *, lists: bool
+    ) -> list[Term]:
         """Write what two terms make, up to a value that is needed, and return the exact values."""
         index, slip = len(self._lines), self._slip
         high, low = self._pairs[index] = larger_first(first, second)
@@ -124,27 +114,31 @@ class _Search:
                 ]
                 for v in (slip.written, slip.taken_for)
             )
-        taken, matched = up_to_match(taken, needed)
-        self._lines.append(lead + written_pair(high, low, shown[: len(taken)], matched=matched))
+        taken, match = up_to_match(taken, needed)
+        labelled = self._plan.labelled and (lists or match is not None)
+        line = written_pair(high, low, shown[: len(taken)], match, labelled=labelled)
+        self._lines.append(lead + line)
         return [term for term in taken if term.exact]
 
     def _side(self, lead: str, letters: str, needed: Mapping[int, Term]) -> list[Term]:
         """What a pair makes, alone or with a third number. A match ends the list."""
         first, second, *third = (self._named[letter] for letter in letters)
-        of_pair = self._line(f"{lead}{letters[:2]} ", first, second, {} if third else needed)
+        heading, lists = f"{lead}{letters[:2]} ", lead == NEED
         if not third:
-            return of_pair
+            return self._line(heading, first, second, needed, lists=lists)
+        of_pair = self._line(heading, first, second, {}, lists=False)
         self._lines[-1] += f" {letters[2]}={third[0].value}"
         made: list[Term] = []
         for term in of_pair:
-            made += self._line("", term, third[0], needed)
+            origin = f"{term.operator} " if self._plan.labelled else ""
+            made += self._line(origin, term, third[0], needed, lists=lists)
             if made[-1].value in needed:
                 break
         return made
 
     def _check(self, solution: Term) -> bool:
         """Work forwards through a solution, and answer with it if it holds."""
-        answer = _worked_out(solution, self._lines, self._plan)
+        answer = _worked_out(solution, self._lines, self._plan.check)
         if not answer or answer.value != self._named[TARGET].value:
             self._lines[-1] += " no"
             return False

@@ -5,6 +5,7 @@ from random import Random
 
 from checker.games import COUNTDOWN, GAME24, countdown, game24
 from checker.puzzle import Puzzle
+from synthesis.programs.checks import as_pair, multiplying_back
 from synthesis.programs.computing import Plan, Trace
 from synthesis.programs.curriculum import Course, Stage
 
@@ -56,7 +57,7 @@ COUNTDOWN_COURSE = Course(
 # quotient for exact, lets it pass the check, and is unsure of the last tries.
 COUNTDOWN_REVIEW = replace(
     COUNTDOWN_COURSE,
-    plan=replace(COUNTDOWN_COURSE.plan, multiplies_back=True),
+    plan=replace(COUNTDOWN_COURSE.plan, check=multiplying_back),
     stages=(
         Stage(
             1.0,
@@ -108,7 +109,8 @@ GAME24_COURSE = Course(
             4: "ac=bdt ta=cdb tb=adc td=bca tc=abd tc=bda tc=adb ab=cdt ta=bdc ta=bcd ad=bct "
             "td=acb td=abc tb=cda tb=acd"
         },
-        multiplies_back=True,
+        check=as_pair,
+        labelled=True,
     ),
     draw=_draw_game24,
     kept=_kept_in_game24,
@@ -129,5 +131,5 @@ GAME24_COURSE = Course(
         ),
     ),
     batch=2,
-    rows=2600,
+    rows=2250,
 )

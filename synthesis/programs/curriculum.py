@@ -59,7 +59,7 @@ class _Writer:
     def __init__(self, course: Course, exclusion: Exclusion, seed: int) -> None:
         self._course, self._exclusion = course, exclusion
         self._rng = Random(seed)
-        self._drills = Drills(course.largest_factor, self._rng)
+        self._drills = Drills(course.largest_factor, self._rng, labelled=course.plan.labelled)
 
     def _searches(self, most_tries: int) -> Iterator[tuple[Puzzle, Trace]]:
         course = self._course

@@ -28,8 +28,8 @@ def _facts(largest_factor: int) -> list[Pair]:
 class Drills:
     """Deals the facts like cards, so that each comes as often as the next."""
 
-    def __init__(self, largest_factor: int, rng: Random) -> None:
-        self._rng = rng
+    def __init__(self, largest_factor: int, rng: Random, *, labelled: bool) -> None:
+        self._rng, self._labelled = rng, labelled
         self._facts = _facts(largest_factor)
         self._deck = self._shuffled()
 
@@ -63,10 +63,11 @@ class Drills:
             values = [term.value for line in made for term in line] or [1]
             high, low = map(Term, need := self._making(self._rng.choice(values)))
             listed = results(high, low)
-            needed = {term.value for term in listed if term.exact}
+            needed = {term.value: term for term in reversed(listed) if term.exact}
             asked.append(" ".join(f"{x},{y}" for x, y in (need, *pairs)))
-            lines.append(NEED + written_pair(high, low, listed))
+            lines.append(NEED + written_pair(high, low, listed, labelled=self._labelled))
             for pair, line in zip(terms, made, strict=True):
-                shown, matched = up_to_match(line, needed)
-                lines.append(written_pair(*pair, shown, matched=matched))
+                shown, match = up_to_match(line, needed)
+                labelled = self._labelled and match is not None
+                lines.append(written_pair(*pair, shown, match, labelled=labelled))
         return "\n".join(asked) + "\n", "\n".join(lines)

@@ -42,7 +42,7 @@ def slipped(puzzle: Puzzle, plan: Plan, kind: Kind, rng: Random) -> tuple[Trace,
             continue
         trace = search(puzzle, plan, slip)
         # A false match shows on its own line, or the lines after it would use a hidden value.
-        shown = slip.written == slip.taken_for or trace.lines[slip.line].endswith(MATCH)
+        shown = slip.written == slip.taken_for or MATCH in trace.lines[slip.line]
         if shown and trace.solved and trace.failed_checks > right.failed_checks:
             return trace, slip.line + 1
     return None

@@ -1,6 +1,6 @@
 """The values that a search writes down, and the expressions behind them."""
 
-from collections.abc import Container
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 # Larger products are not written: a student can learn the table up to here by heart.
@@ -8,6 +8,8 @@ LARGEST_PRODUCT = 200
 MATCH = " yes"
 
 _INVERSE = {"+": "-", "-": "+", "*": "/", "/": "*"}
+_WORDS = {"+": "plus", "-": "minus", "*": "times", "/": "over"}
+_WORDS_IF_SWAPPED = {"-": "from", "/": "into"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,18 +56,36 @@ def results(high: Term, low: Term) -> list[Term]:
     return made
 
 
-def up_to_match(made: list[Term], needed: Container[int]) -> tuple[list[Term], bool]:
-    """The terms as far as the first that is needed, and whether there is one."""
+def up_to_match(made: list[Term], needed: Mapping[int, Term]) -> tuple[list[Term], Term | None]:
+    """The terms as far as the first that is needed, and the needed term that it matches."""
     for count, term in enumerate(made, 1):
         if term.exact and term.value in needed:
-            return made[:count], True
-    return made, False
+            return made[:count], needed[term.value]
+    return made, None
 
 
-def written_pair(high: Term, low: Term, made: list[Term], *, matched: bool = False) -> str:
-    """Such as `13,4 /3~ *52 +17 yes`."""
-    values = (f" {term.operator}{term.value}{'' if term.exact else '~'}" for term in made)
-    return f"{high.value},{low.value}{''.join(values)}{MATCH if matched else ''}"
+def _word(term: Term) -> str:
+    """The step that a solution takes here: back to the target, or else the term's own."""
+    if term.operands[1].holds_target and term.operator in _WORDS_IF_SWAPPED:
+        return _WORDS_IF_SWAPPED[term.operator]
+    return _WORDS[_INVERSE[term.operator] if term.holds_target else term.operator]
+
+
+def written_pair(
+    high: Term, low: Term, made: list[Term], match: Term | None = None, *, labelled: bool = False
+) -> str:
+    """Such as `13,4 /3~ *52 +17 yes`.
+
+    A student is quick to copy what follows a value, and slow to recall the sign before it. So a
+    `labelled` list has each value's step after it, and a `labelled` match copies that word.
+    """
+    line = f"{high.value},{low.value}"
+    for term in made:
+        label = f" {_word(term)}" if labelled and not match else ""
+        line += f" {term.operator}{term.value}{label if term.exact else '~'}"
+    if match:
+        line += f"{MATCH} {_word(match)}" if labelled else MATCH
+    return line
 
 
 def solved_for_target(first: Term, second: Term) -> Term:

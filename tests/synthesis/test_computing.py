@@ -1,6 +1,7 @@
 """The computing teacher, and the datasets that it writes."""
 
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -13,6 +14,7 @@ from checker.games.prompts import RESPONSE_BUDGET
 from game24_records.examples import estimate_tokens
 from game24_records.exclusion import Exclusion
 from synthesis.generated import Generated
+from synthesis.programs.checks import as_pair
 from synthesis.programs.computing import GIVING_UP, Plan, Slip, search
 from synthesis.programs.courses import COUNTDOWN_COURSE, COUNTDOWN_REVIEW, GAME24_COURSE
 from tests.commands import read_lines, run
@@ -28,7 +30,11 @@ def rows_of(game, teacher):
     return Generated(game, teacher, rows=240).splits.train
 
 
-@pytest.mark.parametrize("plan", [PLAN, COUNTDOWN_REVIEW.plan], ids=["search", "review"])
+@pytest.mark.parametrize(
+    "plan",
+    [PLAN, COUNTDOWN_REVIEW.plan, replace(GAME24_COURSE.plan, tries=PLAN.tries)],
+    ids=["search", "review", "compute"],
+)
 @pytest.mark.parametrize(("size", "reach"), [(3, 0.9), (4, 0.85), (5, 0.45)])
 def test_a_search_is_right_and_sound_or_says_that_it_found_nothing(size, reach, plan):
     rng, solved = Random(size), 0
@@ -77,10 +83,37 @@ def test_a_rounded_quotient_fails_when_it_is_multiplied_back():
     assert "126/22=6; 22*6 is 132 no" in trace.lines
 
 
+@pytest.mark.parametrize(
+    ("step", "line", "value"),
+    [
+        ((12, "+", 9), "12,9 +21 so 12+9=21", 21),
+        ((12, "/", 4), "12,4 /3; 4,3 *12 so 12/4=3", 3),
+        ((68, "/", 3), "68,3 /23; 23,3 *69", None),
+        ((3, "-", 5), "3,5 -", None),
+        ((3, "/", 0), "3,0 /", None),
+    ],
+)
+def test_a_check_in_the_form_of_the_search(step, line, value):
+    assert as_pair(*step) == (line, value)
+
+
+def test_the_word_that_a_match_copies_is_the_last_step_of_the_answer():
+    signs = {"plus": "+", "minus": "-", "from": "-", "times": "*", "over": "/", "into": "/"}
+    plan, seen = replace(GAME24_COURSE.plan, tries={4: "td=abc ta=bcd"}), set()
+    for puzzle in [*GAME24.select("1-300"), *GAME24.select("upto50")]:
+        if (trace := search(puzzle, plan)).solved:
+            word = re.findall(r"yes (\w+)", trace.text)[-1]
+            assert signs[word] == re.search(r"(\D)\d+=24 ok", trace.text)[1], trace.text
+            seen.add(word)
+    assert seen == set(signs)
+
+
 @each_program
 def test_no_row_teaches_a_wrong_value_or_a_wrong_answer(game, teacher):
     for row in rows_of(game, teacher):
-        for high, low, made in re.findall(r"(\d+),(\d+)((?: [-+*/]\d+~?)*)", row.completion):
+        # A check multiplies a quotient back, and gives it no mark.
+        text = re.sub(r" (plus|minus|from|times|over|into)| /\d+;", "", row.completion)
+        for high, low, made in re.findall(r"(\d+),(\d+)((?: [-+*/]\d+~?)*)", text):
             x, y = int(high), int(low)
             right = {f"+{x + y}", f"-{x - y}", f"*{x * y}"}
             right |= {f"/{int(x / y + 0.5)}{'~' if x % y else ''}"} if y else set()
