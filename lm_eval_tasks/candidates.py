@@ -14,7 +14,6 @@ from game24_records.secrets import without_secrets
 from game24_records.usage import Price
 from lm_eval_tasks.models import backends
 from lm_eval_tasks.models.local.contents import model_contents
-from lm_eval_tasks.models.served import ServedLM
 from lm_eval_tasks.scoring import Scoring
 from lm_eval_tasks.task import PuzzleTask
 from synthesis.api.served_model import ServedModel
@@ -46,7 +45,9 @@ def _served(server: ServedModel, scoring: Scoring, out: Path) -> Candidate:
     if scoring.backend == "local-chat-completions" and not model.base_url:
         raise Game24Error("local-chat-completions needs --base-url")
 
-    def load(tasks: list[PuzzleTask]) -> ServedLM:
+    def load(tasks: list[PuzzleTask]) -> Any:
+        from lm_eval_tasks.models.served import ServedLM  # its client is slow to import
+
         return ServedLM(model, out, {t.task_name: t.config.metadata["method"] for t in tasks})
 
     applied = replace(

@@ -20,7 +20,6 @@ from lm_eval_tasks.candidates import Candidate, candidate, is_served
 from lm_eval_tasks.models.arguments import deciding
 from lm_eval_tasks.models.backends import is_chat_server
 from lm_eval_tasks.models.reply import Reply
-from lm_eval_tasks.models.served import ServedLM
 from lm_eval_tasks.results import has_results, write_results
 from lm_eval_tasks.scoring import Scoring
 from lm_eval_tasks.task import PuzzleTask
@@ -112,7 +111,7 @@ def _score(scored: Candidate, tasks: list[PuzzleTask], out: Path) -> Usage | Non
     }
     versions = {f"{name.replace('-', '_')}_version": version(name) for name in _RECORDED_VERSIONS}
     write_results(out, results | {"date": began} | versions, tracker, scored.price)
-    return model.run.used if isinstance(model, ServedLM) and model.run else None
+    return model.run.used if scored.served and model.run else None
 
 
 def evaluate(model: PathLike | ServedModel, out: PathLike, scoring: Scoring) -> Usage | None:

@@ -1,13 +1,16 @@
 """What a run on a served model would use, without asking anything."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from checker import Puzzle
 from checker.games import Game
 from game24_records.examples import estimate_tokens
 from game24_records.usage import Usage
 from synthesis.api.served_model import ServedModel
-from synthesis.tot.run import Plan
+
+if TYPE_CHECKING:  # it imports the client, which scoring a local model can do without
+    from synthesis.tot.run import Plan
 
 # Typical of GPT-4 and GPT-4o in the two papers' runs.
 _ONE_PASS_REPLY, _PROPOSAL, _RATING = 500, 180, 60
@@ -29,7 +32,7 @@ def sampling_usage(model: ServedModel, requests: Iterable[tuple[str, int]]) -> U
     return sum((_asking(model, *request, _ONE_PASS_REPLY) for request in requests), Usage())
 
 
-def tot_usage(model: ServedModel, game: Game, puzzles: Iterable[Puzzle], plan: Plan) -> Usage:
+def tot_usage(model: ServedModel, game: Game, puzzles: Iterable[Puzzle], plan: "Plan") -> Usage:
     proposal = _asking(model, game.tree_prompt("propose", ""), 1, _PROPOSAL)
     rating = _asking(model, game.tree_prompt("rate_state", ""), plan.value_samples, _RATING)
     total = Usage()

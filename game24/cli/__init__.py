@@ -1,5 +1,6 @@
 """The `game24` command. Heavy libraries are imported inside the commands that need them."""
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -54,6 +55,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # or a tenth of importing torch and lm-eval goes on collecting
     try:
         app()
     except (Game24Error, OSError) as error:
