@@ -12,6 +12,8 @@ from checker import Puzzle, Verdict, check
 from game24_records.responses import Response
 
 _CHARACTERS_WORTH_PROCESSES = 1_500_000
+_CHARACTERS_HELD = 10_000_000
+_RECORD_CHARACTERS = 200  # what a response takes beside its texts
 
 _Result = TypeVar("_Result")
 
@@ -71,6 +73,19 @@ def judge_all(responses: Sequence[Response]) -> list[Verdict | None]:
     cases = [None if r.text is None else _Case(r.puzzle, r.text, r.cut_off) for r in responses]
     verdicts = _for_each(_verdict, filter(None, cases))
     return [case and verdicts[case] for case in cases]
+
+
+def judge_each(responses: Iterable[Response]) -> Iterator[tuple[Response, Verdict | None]]:
+    """As `judge_all`, but holding only some of the responses at a time."""
+    held, size = [], 0
+    for response in responses:
+        held.append(response)
+        texts = response.text or "", response.reasoning, *response.samples
+        size += _RECORD_CHARACTERS + sum(map(len, texts))
+        if size >= _CHARACTERS_HELD:
+            yield from zip(held, judge_all(held), strict=True)
+            held, size = [], 0
+    yield from zip(held, judge_all(held), strict=True)
 
 
 def count_right(responses: Sequence[Response]) -> list[int]:

@@ -1,6 +1,6 @@
 """The functions that the commands are. Each imports its heavy libraries when it is called."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,7 +9,7 @@ from checker.games import Game
 from game24.data import training_data
 from game24_records.fields import Fields
 from game24_records.files import PathLike
-from game24_records.logs import read_responses
+from game24_records.logs import stream_responses
 from game24_records.puzzle_files import load_puzzles
 from game24_records.responses import Response
 from game24_records.usage import Usage
@@ -38,23 +38,27 @@ class Scores(NamedTuple):
     used: Usage | None  # what was newly asked of a served model
 
 
+def check_each(path: PathLike, fields: Mapping[str, str] | None = None) -> Iterator[Checked]:
+    """The rows of `check_responses` in turn, so that a long log need not fit in memory."""
+    from game24.judging import judge_each
+
+    place, named = Path(path), Fields(fields or {})
+    logs: list[tuple[Path, Iterable[Response]]]
+    if place.is_dir():
+        from game24.report.sources import find_sources
+
+        logs = [(run.source, run.responses) for run in find_sources([place], named).runs]
+    else:
+        logs = [(place, stream_responses(place, named))]
+    return (Checked(source, *pair) for source, some in logs for pair in judge_each(some))
+
+
 def check_responses(path: PathLike, fields: Mapping[str, str] | None = None) -> list[Checked]:
     """Judge each response of a log or a run folder.
 
     >>> sum(row.verdict.solved for row in check_responses("log.csv", {"response": "output"}))
     """
-    from game24.judging import judge_all
-
-    place, named = Path(path), Fields(fields or {})
-    if place.is_dir():
-        from game24.report.sources import find_sources
-
-        runs = find_sources([place], named).runs
-        found = [(run.source, response) for run in runs for response in run.responses]
-    else:
-        found = [(place, response) for response in read_responses(place, named)]
-    verdicts = judge_all([response for _, response in found])
-    return [Checked(*pair, verdict) for pair, verdict in zip(found, verdicts, strict=True)]
+    return list(check_each(path, fields))
 
 
 def synthesize(out: PathLike, synthesis: Synthesis | None = None) -> Synthesized:

@@ -197,12 +197,17 @@ def _responses(path: Path, fields: Fields) -> Iterator[Response]:
         yield response
 
 
-def read_responses(path: PathLike, fields: Fields | None = None) -> list[Response]:
-    """Every row of the file. A bad one raises Game24Error with its line number."""
-    responses = list(_responses(Path(path), fields or Fields()))
-    if not responses:
+def stream_responses(path: PathLike, fields: Fields | None = None) -> Iterator[Response]:
+    """Each row of the file in turn. A bad one raises Game24Error with its line number."""
+    responses = _responses(Path(path), fields or Fields())
+    if (first := next(responses, None)) is None:
         raise NotResponses(f"{path} holds no responses")
-    return responses
+    yield first
+    yield from responses
+
+
+def read_responses(path: PathLike, fields: Fields | None = None) -> list[Response]:
+    return list(stream_responses(path, fields))
 
 
 def extend_log(path: Path, responses: list[Response]) -> list[Response]:

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from charset_normalizer import from_bytes
 from checker import Game24Error
 
 MAX_FILE_BYTES = 1 << 30
+_BLOCK = 1 << 20  # characters read at a time
 _HEADER_WITHIN = 20
 _DELIMITERS = "\t,;|"
 _PARQUET = b"PAR1"
@@ -52,6 +54,30 @@ def read_text(path: Path) -> str:
     return io.StringIO(text.lstrip("\ufeff"), newline=None).read()
 
 
+def _is_utf8(path: Path) -> bool:
+    try:
+        with path.open(encoding="utf-8") as file:
+            return not any("\0" in block for block in iter(lambda: file.read(_BLOCK), ""))
+    except UnicodeDecodeError:
+        return False
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """UTF-8 is read a little at a time. Telling any other encoding takes the whole file."""
+    with path.open(encoding="utf-8") if _is_utf8(path) else io.StringIO(read_text(path)) as file:
+        yield file.readline().lstrip("\ufeff")
+        yield from file
+
+
+def _take(lines: Iterator[str], characters: int) -> list[str]:
+    """Whole lines, until they hold so many characters."""
+    taken = []
+    while characters > 0 and (line := next(lines, "")):
+        taken.append(line)
+        characters -= len(line)
+    return taken
+
+
 @contextmanager
 def at_line(path: Path, line: int) -> Iterator[None]:
     """Name the place in any complaint about a record."""
@@ -67,17 +93,22 @@ def _record(value: object) -> Record:
     return {key.strip().lower(): item for key, item in value.items()}
 
 
-def _json_records(path: Path, text: str) -> Iterator[NumberedRecord]:
+def _json_records(path: Path, lines: Iterator[str]) -> Iterator[NumberedRecord]:
     """One JSON value after another, however they are laid out. A list holds records."""
-    decoder, position, line = json.JSONDecoder(), 0, 1
+    decoder, text, position, line = json.JSONDecoder(), "", 0, 1
     while True:
         start = json.decoder.WHITESPACE.match(text, position).end()  # type: ignore[attr-defined]
-        if start == len(text):
-            return
         line += text.count("\n", position, start)
         try:
             value, position = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
+            ran_out = getattr(error, "pos", None) == len(text)
+            # Growing fourfold keeps a long value from being parsed many times.
+            if ran_out and (more := _take(lines, max(_BLOCK, 3 * (len(text) - start)))):
+                text, position = text[start:] + _ASIDE.sub("", "".join(more)), 0
+                continue
+            if start == len(text):
+                return
             cause = getattr(error, "msg", "too deep or too large")
             raise Game24Error(f"{path}, line {line}: not valid JSON ({cause})") from None
         listed = isinstance(value, list) and not all(isinstance(n, int) for n in value)
@@ -86,9 +117,9 @@ def _json_records(path: Path, text: str) -> Iterator[NumberedRecord]:
 
 
 def _csv_records(
-    path: Path, text: str, skip: int, delimiter: str, is_wanted: Callable[[str], bool]
+    path: Path, lines: Iterator[str], skip: int, delimiter: str, is_wanted: Callable[[str], bool]
 ) -> Iterator[NumberedRecord]:
-    reader = csv.reader(io.StringIO(text.split("\n", skip)[-1]), delimiter=delimiter, strict=True)
+    reader = csv.reader(islice(lines, skip, None), delimiter=delimiter, strict=True)
     line = skip + 1
     try:
         names = next(reader)
@@ -142,8 +173,10 @@ def read_table(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[Numbere
     with path.open("rb") as file:
         if file.read(len(_PARQUET)) == _PARQUET:
             return _parquet_records(path)
-    text = read_text(path)
-    if _OPENS_AS_JSON.match(text):
-        return _json_records(path, _ASIDE.sub("", text))
-    header = _find_header(text, is_wanted)
-    return _csv_records(path, text, *header, is_wanted) if header else text
+    lines = _lines(path)
+    opening = "".join([*islice(lines, _HEADER_WITHIN), *_take(lines, _BLOCK)])
+    lines = chain(io.StringIO(opening), lines)
+    if _OPENS_AS_JSON.match(opening):
+        return _json_records(path, lines)
+    header = _find_header(opening, is_wanted)
+    return _csv_records(path, lines, *header, is_wanted) if header else "".join(lines)

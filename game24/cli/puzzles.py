@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
@@ -21,17 +22,28 @@ def _place(verdict: Verdict) -> str:
     return "the answer line" if at_answer else f"step {verdict.failed_step}"
 
 
-def _print_summary(verdicts: list[Verdict], failed_requests: int) -> None:
-    unsolved = [verdict for verdict in verdicts if not verdict.solved]
-    solved, reasons = len(verdicts) - len(unsolved), Counter(str(v.reason) for v in unsolved)
-    print(f"Solved: {solved} of {len(verdicts)} ({solved / (len(verdicts) or 1):.1%})")
-    print(f"Sound steps: {sum(verdict.steps.sound for verdict in verdicts)}")
-    print(f"False claims: {sum(verdict.false_claim for verdict in unsolved)}")
+def _print_summary(verdicts: Iterable[Verdict | None]) -> None:
+    reasons, places, outcomes = (Counter[str]() for _ in range(3))
+    failed_requests = sound = false_claims = 0
+    for verdict in verdicts:
+        if verdict is None:
+            failed_requests += 1
+            continue
+        outcomes[verdict.steps.outcome] += 1
+        sound += verdict.steps.sound
+        if not verdict.solved:
+            reasons[str(verdict.reason)] += 1
+            places[_place(verdict)] += 1
+            false_claims += verdict.false_claim
+    scored, solved = outcomes.total(), outcomes.total() - reasons.total()
+    print(f"Solved: {solved} of {scored} ({solved / (scored or 1):.1%})")
+    print(f"Sound steps: {sound}")
+    print(f"False claims: {false_claims}")
     if failed_requests:
         print(f"Failed requests, not scored: {failed_requests}")
     print_counts("Why responses failed", reasons)
-    print_counts("Where", Counter(map(_place, unsolved)))
-    print_counts("Steps, of all responses", Counter(verdict.steps.outcome for verdict in verdicts))
+    print_counts("Where", places)
+    print_counts("Steps, of all responses", outcomes)
     print_cut_offs(reasons["cut_off"])
 
 
@@ -43,7 +55,7 @@ def check_file(
     ] = False,
 ) -> None:
     """Rescore stored responses, with no model."""
-    checked = library.check_responses(file, fields.named if fields else None)
+    checked = library.check_each(file, fields.named if fields else None)
     if as_json:
         for source, response, verdict in checked:
             place = {} if source == file else {"file": str(source)}
@@ -55,8 +67,7 @@ def check_file(
     for source, rows in groupby(checked, key=lambda row: row.source):
         if source != file:
             print(f"\n{plain(str(source))}")
-        verdicts = [row.verdict for row in rows]
-        _print_summary(list(filter(None, verdicts)), verdicts.count(None))
+        _print_summary(row.verdict for row in rows)
 
 
 def _outcome(verdict: Verdict) -> str:

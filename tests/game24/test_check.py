@@ -1,10 +1,13 @@
 import json
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
-from tests.commands import refused, run, running
+from game24 import judging
+from game24_records import tables
+from tests.commands import game24, refused, run, running
 
 RIGHT, WRONG = "Answer: 4 × 5 + 10 - 6", "Answer: 4 + 5 + 6 + 10"
 CLEAN = f'Puzzle,Response\n4 5 6 10,"Steps:\n{RIGHT}"\n4 5 6 10,{WRONG}\n'
@@ -58,3 +61,19 @@ def test_solve():
 def test_the_command_line_starts_without_the_heavy_libraries():
     loaded = run(sys.executable, "-c", "import sys, game24.cli; print(*sys.modules)").split()
     assert not {"torch", "openai", "numpy", "lm_eval", "matplotlib"} & set(loaded)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_long_log_is_checked_without_being_held(monkeypatch, indent):
+    monkeypatch.setattr(tables, "_BLOCK", 1000)
+    monkeypatch.setattr(judging, "_CHARACTERS_HELD", 20_000)
+    rows = [row | {"reasoning": "so " * 2000} for row in ROWS] * 500
+    Path("log").write_text("\n# more\n".join(json.dumps(row, indent=indent) for row in rows))
+    tracemalloc.start()
+    summary = game24("check", "log")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "Solved: 500 of 1000" in summary
+    assert peak < Path("log").stat().st_size / 2
+    last = json.loads(game24("check", "log", "--json").splitlines()[-1])
+    assert (last["line"], last["reason"]) == (999 * (6 if indent else 2) + 1, "wrong_value")
