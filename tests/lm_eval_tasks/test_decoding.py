@@ -1,3 +1,4 @@
+import random
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, Qwen2Config
 
 from lm_eval_tasks.models.local import decoding, kv_cache
 from lm_eval_tasks.models.local.choosing import chooser
+from lm_eval_tasks.models.local.guessing import Guesser
 
 
 @pytest.mark.parametrize(
@@ -59,6 +61,27 @@ def test_text_that_repeats_itself_takes_few_steps(tiny_model):
     finished = decoding.generate(model, [[1]], budget=100, choose=cycle, stopped=lambda _: False)
     assert list(finished) == [(0, list(range(10)) * 10)]
     assert len(steps) < 30
+
+
+def test_a_row_guesses_from_the_text_of_another():
+    guesser, text = Guesser(), list(range(40))
+    for end in range(1, len(text)):
+        guesser.learn(0, text[:end], text[end])
+    assert [token for token, _ in guesser.guesses(1, [99, 35, 36])] == [37, 38, 39]
+
+
+def test_text_that_follows_no_pattern_is_hardly_guessed_at(tiny_model):
+    rng, fed = random.Random(0), []
+    texts = [rng.choices(range(10), k=200) for _ in range(8)]
+
+    def dictate(logits, drafts):
+        fed.extend(drafts)
+        return torch.tensor([texts[index][len(tokens)] for index, tokens in drafts])
+
+    model, prompts = AutoModelForCausalLM.from_pretrained(tiny_model), [[1]] * len(texts)
+    done = decoding.generate(model, prompts, budget=200, choose=dictate, stopped=lambda _: False)
+    assert dict(done) == dict(enumerate(texts))
+    assert len(fed) < 1.1 * 8 * 200
 
 
 def test_attention_in_bfloat16_is_as_exact_as_torchs_own():

@@ -1,26 +1,27 @@
 """Generate for many prompts at once. The shared prefix runs once, and each step is kept full.
 
 A step feeds the model a flat list of tokens: the newest of each running row, the prompts of rows
-that take the places of finished ones, and, when few rows are left, guesses at what comes next.
+that take the places of finished ones, and guesses at what comes next.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, islice, takewhile
 from os.path import commonprefix
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from lm_eval_tasks.models.local.guessing import MEMORY, Guesser
 from lm_eval_tasks.models.local.hardware import spare_bytes
 from lm_eval_tasks.models.local.kv_cache import ATTENTION, PAGE, SharedPrefixCache, page_bytes
 
-_STEP_TOKENS = 128
-# Below this many tokens, most of a step's time is fixed, so a wrong guess costs little.
-_CHEAP_TOKENS = 32
-_LONGEST_GUESS = 6
+_STEP_TOKENS = 256
+# What a step costs before its first token, in tokens. A right guess saves a row's share of it.
+_FIXED_COST = 16
+_LONGEST_GUESS = 12
 
 Draft = tuple[int, list[int]]  # a prompt's index, and the tokens that follow it so far
 Chooser = Callable[[Tensor, list[Draft]], Tensor]
@@ -37,21 +38,15 @@ class _Sequence:
     def __len__(self) -> int:
         return len(self.prompt) + len(self.generated)
 
+    def latest(self) -> list[int]:
+        return self.prompt[-MEMORY:] + self.generated[-MEMORY:]
+
     def unread(self) -> list[int]:
         return self.prompt[self.cached :] + self.generated[max(0, self.cached - len(self.prompt)) :]
 
 
 def _pages_for(tokens: int) -> int:
     return -(-tokens // PAGE)
-
-
-def _guess(tokens: list[int], count: int) -> list[int]:
-    """What followed the last few tokens when they last occurred, as traces repeat themselves."""
-    text = "".join(map(chr, tokens)) if count > 0 else ""  # a string can be searched quickly
-    for length in (8, 4, 2):
-        if (start := text.rfind(text[-length:], 0, -1)) >= 0:
-            return tokens[start + length : start + length + count]
-    return []
 
 
 class _Decoder:
@@ -64,6 +59,7 @@ class _Decoder:
         stopped: Callable[[Draft], bool],
     ) -> None:
         self._model, self._budget, self._choose, self._stopped = model, budget, choose, stopped
+        self._guesser = Guesser()
         self._prefix = list(commonprefix([prompt[:-1] for prompt in prompts]))
         self._waiting = deque(_Sequence(i, p[len(self._prefix) :]) for i, p in enumerate(prompts))
         self._running: list[_Sequence] = []
@@ -116,12 +112,19 @@ class _Decoder:
             self._reserve(row, len(row))
             self._running.append(self._waiting.popleft())
             load += len(row)
-        most = min((_CHEAP_TOKENS - load) // len(self._running), _LONGEST_GUESS)
         guesses = []
         for row in self._running:
-            guess = _guess(row.generated, min(most, self._budget - len(row.generated) - 1))
-            guesses.append(guess if self._reserve(row, len(row) + len(guess)) else [])
+            guesses.append(self._guess(row, _STEP_TOKENS - load))
+            load += len(guesses[-1])
         return guesses
+
+    def _guess(self, row: _Sequence, room: int) -> list[int]:
+        """The tokens that are likely enough to save more time than they take."""
+        most = max(0, min(room, _LONGEST_GUESS, self._budget - len(row.generated) - 1))
+        least = len(self._running) / (len(self._running) + _FIXED_COST)
+        offered = islice(self._guesser.guesses(row.index, row.latest()), most)
+        guess = [token for token, _ in takewhile(lambda offer: offer[1] > least, offered)]
+        return guess if self._reserve(row, len(row) + len(guess)) else []
 
     def _step(self, guesses: list[list[int]]) -> Iterator[_Sequence]:
         tokens: list[int] = []
@@ -152,6 +155,7 @@ class _Decoder:
     def _extend(self, row: _Sequence, chosen: list[int], guess: list[int]) -> bool:
         """Take the model's choices as far as the guesses held. Says whether the row has ended."""
         for token, guessed in zip(chosen, [*guess, None], strict=True):
+            self._guesser.learn(row.index, row.latest(), token)
             row.generated.append(token)
             if len(row.generated) >= self._budget or self._stopped((row.index, row.generated)):
                 return True
