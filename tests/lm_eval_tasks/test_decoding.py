@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, Qwen2Config
 from lm_eval_tasks.models.local import decoding, kv_cache
 from lm_eval_tasks.models.local.choosing import chooser
 from lm_eval_tasks.models.local.guessing import Guesser
+from tests.tiny import SHAPE
 
 
 @pytest.mark.parametrize(
@@ -22,12 +23,11 @@ from lm_eval_tasks.models.local.guessing import Guesser
 def test_rows_that_join_wait_or_guess_get_the_text_that_they_would_alone(
     monkeypatch, kind, pages, page, step, prefix
 ):
-    for module in (decoding, kv_cache):
-        monkeypatch.setattr(module, "PAGE", page)
-    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "head_dim": 8}
-    heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+    monkeypatch.setattr(kv_cache, "PAGE", page)
+    monkeypatch.setattr(kv_cache, "STRETCH", page // 2)
+    shape = SHAPE | {"num_hidden_layers": 4}  # SmolLM3 has no rotation in the fourth
     few = {"vocab_size": 12, "pad_token_id": 0}  # so that the text repeats itself
-    config = AutoConfig.for_model(kind, **shape, **heads, **few)
+    config = AutoConfig.for_model(kind, **shape, **few)
     model = AutoModelForCausalLM.from_config(config).double()
     monkeypatch.setattr(decoding, "spare_bytes", lambda _: pages * kv_cache.page_bytes(model))
     monkeypatch.setattr(decoding, "_STEP_TOKENS", step)
@@ -93,11 +93,12 @@ def test_attention_in_bfloat16_is_as_exact_as_torchs_own():
     query, key, value = (torch.randn(1, heads, 200, 64) for heads in (14, 2, 2))
     key += 30 * torch.randn(64)  # Qwen2's keys have a large bias
     tensors = [tensor.bfloat16() for tensor in (query, key, value)]
+    by_token = [tensor[0].transpose(0, 1).contiguous() for tensor in tensors]
     cache = kv_cache.SharedPrefixCache(model, 2)
-    cache.attend(0, *(tensor[:, :, :100] for tensor in tensors), 0.125)
+    cache.attend(0, *(tensor[:100] for tensor in by_token))
     pages = [cache.take_page(), cache.take_page()]
     cache.plan([(pages, place) for place in range(100)])
-    ours = cache.attend(0, *(tensor[:, :, 100:] for tensor in tensors), 0.125).transpose(1, 2)
+    ours = cache.attend(0, *(tensor[100:] for tensor in by_token)).view(100, 14, 64).transpose(0, 1)
     exact, torchs = (
         scaled_dot_product_attention(*inputs, is_causal=True, enable_gqa=True)[:, :, 100:]
         for inputs in ([tensor.double() for tensor in tensors], tensors)

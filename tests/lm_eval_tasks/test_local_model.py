@@ -7,18 +7,21 @@ import pytest
 import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
-from transformers import AutoModelForCausalLM
+from peft import LoraConfig, PromptTuningConfig, get_peft_model
+from transformers import AutoConfig, AutoModelForCausalLM
 
 from checker import Game24Error
 from game24_records.usage import Usage
 from lm_eval_tasks.models.local import decoding, model, stock
 from lm_eval_tasks.models.local.contents import model_contents
 from lm_eval_tasks.models.local.hardware import has_packed_products
+from lm_eval_tasks.models.local.kv_cache import SharedPrefixCache
+from lm_eval_tasks.models.local.layers import Layers
 from lm_eval_tasks.models.local.loading import load_model, model_arguments, require_model
 from lm_eval_tasks.models.local.packed_weights import pack_weights
 from synthesis.api.journal import JOURNAL_FILE
 from tests.commands import refused, run, samples
-from tests.tiny import BASE, INSTRUCT
+from tests.tiny import BASE, INSTRUCT, SHAPE
 
 SAMPLED = {"do_sample": True, "temperature": 1.0, "seed": 0}
 
@@ -80,6 +83,40 @@ def test_packed_weights_give_the_same_logits(tiny_model, dtype):
     assert not any(isinstance(layer, torch.nn.Linear) for layer in model.modules())
     error = 0.01 if dtype == torch.bfloat16 else 1e-5
     torch.testing.assert_close(model(tokens).logits, before, atol=error, rtol=2 * error)
+
+
+@pytest.mark.parametrize("kind", ["llama", "qwen2", "qwen3"])
+def test_packed_weights_decode_as_plain_ones(kind):
+    plain = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **SHAPE, vocab_size=9))
+    torch.manual_seed(0)
+    for weight in plain.requires_grad_(False).parameters():  # biases start at zero
+        weight.normal_(std=0.5)
+    tokens, places = [3, 1, 4, 1, 5], list(range(5))
+    expected = plain(torch.tensor([tokens])).logits[0]
+    pack_weights(plain)
+    logits = Layers(plain).logits(tokens, places, places, SharedPrefixCache(plain, 1))
+    torch.testing.assert_close(logits, expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "adapter",
+    [
+        LoraConfig(task_type="CAUSAL_LM", init_lora_weights=False, lora_alpha=64),
+        PromptTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=4),
+    ],
+    ids=["lora", "prompt"],
+)
+def test_an_adapter_gives_stock_text(tiny_model, adapter):
+    torch.manual_seed(0)
+    base = AutoModelForCausalLM.from_pretrained(tiny_model)
+    for weight in base.parameters():  # large enough for the context to matter
+        torch.nn.init.normal_(weight, std=0.5)
+    base.save_pretrained("base")
+    get_peft_model(base, adapter).save_pretrained("adapter")
+    contexts, given = ["one two three", "one four"], {"tokenizer": tiny_model, "device": "cpu"}
+    expected = ask(HFLM("base", peft="adapter", **given), contexts)
+    assert ask(load("base", peft="adapter", **given), contexts) == expected
+    assert ask(load("base", **given), contexts) != expected
 
 
 def test_packed_weights_still_count_as_parameters(tiny_model):
@@ -159,7 +196,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tiny_model, either_path, tmp_path)
     assert ask(load(tiny_model, tmp_path), contexts, **SAMPLED) == unbroken
     assert len((tmp_path / JOURNAL_FILE).read_text().splitlines()) == 6
     finished = load(tiny_model, tmp_path)
-    finished.model.forward = None
+    finished._generate = None
     stored = ask(finished, contexts, **SAMPLED)
     assert [(r, r.cut_off, r.usage) for r in stored] == [(r, True, r.usage) for r in unbroken]
 

@@ -12,3 +12,9 @@ def has_plain_attention(config: Any) -> bool:
         and not getattr(config, "sliding_window", None)
         and not config.attention_dropout
     )
+
+
+def adapts_layers_alone(model: Any) -> bool:
+    """Whether the model's adapters, if any, work without their own forward pass, as LoRA does."""
+    adapters = getattr(model, "peft_config", {}).values()
+    return all(a.peft_type == "LORA" and not a.alora_invocation_tokens for a in adapters)

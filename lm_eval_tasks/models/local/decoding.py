@@ -16,7 +16,8 @@ from torch import Tensor
 
 from lm_eval_tasks.models.local.guessing import MEMORY, Guesser
 from lm_eval_tasks.models.local.hardware import spare_bytes
-from lm_eval_tasks.models.local.kv_cache import ATTENTION, PAGE, SharedPrefixCache, page_bytes
+from lm_eval_tasks.models.local.kv_cache import SharedPrefixCache, page_bytes, pages_for
+from lm_eval_tasks.models.local.layers import Layers
 
 _STEP_TOKENS = 256
 # What a step costs before its first token, in tokens. A right guess saves a row's share of it.
@@ -45,10 +46,6 @@ class _Sequence:
         return self.prompt[self.cached :] + self.generated[max(0, self.cached - len(self.prompt)) :]
 
 
-def _pages_for(tokens: int) -> int:
-    return -(-tokens // PAGE)
-
-
 class _Decoder:
     def __init__(
         self,
@@ -58,37 +55,26 @@ class _Decoder:
         choose: Chooser,
         stopped: Callable[[Draft], bool],
     ) -> None:
-        self._model, self._budget, self._choose, self._stopped = model, budget, choose, stopped
-        self._guesser = Guesser()
+        self._budget, self._choose, self._stopped = budget, choose, stopped
+        self._layers, self._guesser = Layers(model), Guesser()
         self._prefix = list(commonprefix([prompt[:-1] for prompt in prompts]))
         self._waiting = deque(_Sequence(i, p[len(self._prefix) :]) for i, p in enumerate(prompts))
         self._running: list[_Sequence] = []
         # One row must fit whatever the limit, and a full step of the longest needs no more.
-        full_row = _pages_for(max(map(len, self._waiting)) + budget) + 1
+        full_row = pages_for(max(map(len, self._waiting)) + budget) + 1
         pages = max(spare_bytes(model.device) // page_bytes(model), full_row)
         most_rows = min(len(prompts), _STEP_TOKENS)
         self._cache = SharedPrefixCache(model, min(pages, full_row * most_rows))
 
     def run(self) -> Iterator[_Sequence]:
         if self._prefix:
-            self._forward(self._prefix, list(range(len(self._prefix))), [0])
+            self._layers.logits(self._prefix, list(range(len(self._prefix))), [0], self._cache)
         while self._running or self._waiting:
             yield from self._step(self._schedule())
 
-    def _forward(self, tokens: list[int], positions: list[int], wanted: list[int]) -> Tensor:
-        device = self._model.device
-        logits: Tensor = self._model(
-            input_ids=torch.tensor([tokens], device=device),
-            position_ids=torch.tensor([positions], device=device),
-            shared_cache=self._cache,
-            use_cache=False,
-            logits_to_keep=torch.tensor(wanted, device=device),
-        ).logits
-        return logits[0]
-
     def _reserve(self, row: _Sequence, tokens: int) -> bool:
         """Give a row the pages for this many tokens, if there are enough."""
-        missing = _pages_for(tokens) - len(row.pages)
+        missing = pages_for(tokens) - len(row.pages)
         if missing > len(self._cache.free):
             return False
         row.pages += [self._cache.take_page() for _ in range(missing)]
@@ -107,7 +93,7 @@ class _Decoder:
         load = sum(len(row) - row.cached for row in self._running)
         while self._waiting and load < _STEP_TOKENS:
             row = self._waiting[0]
-            if _pages_for(len(row)) + len(self._running) > len(self._cache.free):
+            if pages_for(len(row)) + len(self._running) > len(self._cache.free):
                 break  # each running row must have room to grow
             self._reserve(row, len(row))
             self._running.append(self._waiting.popleft())
@@ -141,7 +127,8 @@ class _Decoder:
             so_far = accumulate(([token] for token in guess), initial=row.generated)
             drafts += [(row.index, generated) for generated in so_far]
         self._cache.plan(places)
-        logits = self._forward(tokens, [len(self._prefix) + at for _, at in places], wanted)
+        positions = [len(self._prefix) + at for _, at in places]
+        logits = self._layers.logits(tokens, positions, wanted, self._cache)
         chosen = iter(self._choose(logits, drafts).tolist())
         rows, self._running = self._running, []
         for row, guess in zip(rows, guesses, strict=True):
@@ -175,10 +162,5 @@ def generate(
     stopped: Callable[[Draft], bool],
 ) -> Iterator[Draft]:
     """Yield each prompt's index and new tokens as it finishes. `choose` maps logits to tokens."""
-    previous = model.config._attn_implementation
-    model.set_attn_implementation(ATTENTION)
-    try:
-        for row in _Decoder(model, prompts, budget, choose, stopped).run():
-            yield row.index, row.generated
-    finally:
-        model.set_attn_implementation(previous)
+    for row in _Decoder(model, prompts, budget, choose, stopped).run():
+        yield row.index, row.generated

@@ -18,7 +18,7 @@ from game24_records.responses import CUT_OFF
 from game24_records.usage import Usage
 from lm_eval_tasks.models.generating import require_room
 from lm_eval_tasks.models.local import choosing, decoding, stock
-from lm_eval_tasks.models.local.architectures import has_plain_attention
+from lm_eval_tasks.models.local.architectures import adapts_layers_alone, has_plain_attention
 from lm_eval_tasks.models.local.stopping import Ending
 from lm_eval_tasks.models.reply import Reply
 from synthesis.api.journal import Choice, Journal
@@ -133,6 +133,7 @@ class FastLM(HFLM):
     def _covers(self, settings: dict[str, Any]) -> bool:
         return (
             has_plain_attention(self.model.config)
+            and adapts_layers_alone(self.model)
             and settings.keys() <= choosing.SETTINGS
             and self.mixed_precision_dtype is None
             and len({parameter.device for parameter in self.model.parameters()}) == 1
