@@ -17,7 +17,7 @@ from tests.fake_teacher import serving
 def _concurrently(
     setup: Setup, command: str, function: str, run: Callable[[ServedModel, list[str]], object]
 ) -> Iterator[Result]:
-    puzzles = select("train")[: 100 * setup.scale]
+    puzzles = select("train")[: setup.size(100)]
 
     def as_process(teacher: ServedModel) -> Timing:
         chosen = ("--puzzles", "train", "--limit", len(puzzles), "--out", new_folder())
@@ -39,7 +39,7 @@ def _concurrently(
 
 
 def synthesize(setup: Setup) -> Iterator[Result]:
-    rows = PROGRAMS["game24"]["search"].rows * setup.scale
+    rows = setup.size(PROGRAMS["game24"]["search"].rows)
     command = ("game24", "synthesize", "--rows", rows, "--out", new_folder())
     yield Result(f"`game24 synthesize`, {rows:,} rows", process(*command))
     timing = call(generate_dataset, new_folder(), rows=rows)

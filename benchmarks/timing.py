@@ -1,14 +1,20 @@
 """Time a call or a whole process."""
 
 import os
-import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryFile, mkdtemp
 from threading import TIMEOUT_MAX, Timer
+from typing import Any
+
+import psutil
 
 from tests.commands import running
 
@@ -17,9 +23,12 @@ from tests.commands import running
 class Timing:
     seconds: float
     megabytes: float | None = None
+    stopped: bool = False  # before its end
 
     def __str__(self) -> str:
         seconds = f"{self.seconds:.3g}" if self.seconds < 100 else f"{self.seconds:,.0f}"
+        if self.stopped:
+            return f"over {seconds} s"
         return f"{seconds} s" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
 
 
@@ -31,16 +40,37 @@ class Result:
     against: str = ""
 
     def __str__(self) -> str:
-        ratio = f"{self.baseline.seconds / self.ours.seconds:.1f}x" if self.baseline else ""
+        ratio = ""
+        if self.baseline:
+            ratio = (
+                f"{'over ' * self.baseline.stopped}{self.baseline.seconds / self.ours.seconds:.2f}x"
+            )
         return f"| {self.case} | {self.ours} | {self.against} | {self.baseline or ''} | {ratio} |"
 
 
 @dataclass(frozen=True)
 class Setup:
-    scale: int
+    scale: float
     student: str | None
+    countdown_student: str | None
     responses: list[Path]
+    llama_cpp: Path | None
     batch_sizes: list[int]
+    slots: list[int]
+    patience: float
+
+    def size(self, usual: int) -> int:
+        return max(1, round(usual * self.scale))
+
+    def fastest(
+        self, ours: Timing, run: Callable[[int, float], Timing], choices: Iterable[int]
+    ) -> tuple[Timing, int]:
+        """A baseline at its best setting. `run` takes one, and the seconds after which to stop."""
+        tried: list[tuple[Timing, int]] = []
+        for choice in choices:
+            limit = min([self.patience * ours.seconds, *(timing.seconds for timing, _ in tried)])
+            tried.append((run(choice, min(limit, TIMEOUT_MAX)), choice))
+        return min(tried)
 
 
 def new_folder(name: str = "run") -> Path:
@@ -54,18 +84,38 @@ def call(function: Callable[..., object], *arguments: object, **options: object)
     return Timing(time.perf_counter() - began)
 
 
-def process(*command: object, give_up_after: float = TIMEOUT_MAX) -> Timing:
+def _call_named(function: str, *arguments: object) -> Any:
+    return resolve_name(function)(*arguments)
+
+
+def apart(function: str, *arguments: object) -> Any:
+    """Call `module:function` in another process.
+
+    A child's peak memory starts from its parent's, so this process must import no torch.
+    """
+    with ProcessPoolExecutor(1, get_context("fork")) as pool:
+        return pool.submit(_call_named, function, *arguments).result()
+
+
+def _kill(parent: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        for member in [parent, *parent.children(recursive=True)]:
+            member.kill()
+
+
+def process(*command: object, give_up_after: float = TIMEOUT_MAX, may_fail: bool = False) -> Timing:
+    """`may_fail` allows a failure that prints no error, as a wrong answer is."""
     with TemporaryFile("w+") as errors:
         began = time.perf_counter()
-        # A child's peak memory starts from its parent's, so this process imports no torch.
         with running(*command, stdout=subprocess.DEVNULL, stderr=errors) as child:
-            deadline = Timer(give_up_after, os.kill, (child.pid, signal.SIGKILL))
+            deadline = Timer(give_up_after, _kill, [psutil.Process(child.pid)])
             deadline.daemon = True
             deadline.start()
             _, status, usage = os.wait4(child.pid, 0)
             deadline.cancel()
         seconds = time.perf_counter() - began
         errors.seek(0)
-        if status and seconds < give_up_after:
-            raise RuntimeError(f"{command} failed:\n{errors.read()[-3000:]}")
-    return Timing(seconds, usage.ru_maxrss / 1024)
+        said, stopped = errors.read(), seconds >= give_up_after
+        if status and not stopped and not (may_fail and "Error" not in said):
+            raise RuntimeError(f"{command} failed:\n{said[-3000:]}")
+    return Timing(seconds, usage.ru_maxrss / 1024, stopped)
