@@ -57,11 +57,20 @@ def discard_pages(tensor: torch.Tensor) -> None:
     Freeing it is not enough: a loaded weight lies in a mapped file, which stays resident for as
     long as any other weight is in use.
     """
+    _advise(tensor, "MADV_DONTNEED")
+
+
+def prefer_huge_pages(tensor: torch.Tensor) -> None:
+    """Spare a large, untouched tensor a page fault for every 4 kB."""
+    _advise(tensor, "MADV_HUGEPAGE")
+
+
+def _advise(tensor: torch.Tensor, advice: str) -> None:
     start = tensor.data_ptr() + -tensor.data_ptr() % mmap.PAGESIZE
     length = (tensor.data_ptr() + tensor.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
-    if _has_glibc() and tensor.is_contiguous() and length > 0:
+    if _has_glibc() and tensor.is_cpu and tensor.is_contiguous() and length > 0:
         libc = ctypes.CDLL(None)
-        libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)
+        libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), getattr(mmap, advice))
 
 
 def _has_glibc() -> bool:

@@ -13,8 +13,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-PAGE = 128  # tokens; a table row of keys is this long, and long rows are read faster
-STRETCH = 32  # values are read in these parts of a page, so that few unseen ones are
+from lm_eval_tasks.models.local.hardware import prefer_huge_pages
+
+PAGE = 64  # tokens; a table row of keys is this long
+STRETCH = 16  # values are read in these parts of a page, so that few unseen ones are
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class SharedPrefixCache:
         # Memory is taken only as pages are first used.
         self._keys = torch.empty(*shape, width, PAGE, dtype=_score_type(model), device=model.device)
         self._values = self._keys.new_empty(*shape, PAGE, width, dtype=model.dtype)
+        prefer_huge_pages(self._keys)
+        prefer_huge_pages(self._values)
         self._prefix: dict[int, tuple[Tensor, Tensor]] = {}
         self._shared = 0  # the prefix's length
         self._plan: _Plan | None = None
