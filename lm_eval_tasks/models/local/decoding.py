@@ -21,7 +21,7 @@ from lm_eval_tasks.models.local.layers import Layers
 
 _STEP_TOKENS = 256
 # What a step costs before its first token, in tokens. A right guess saves a row's share of it.
-_FIXED_COST = 16
+_FIXED_COST = 10
 _LONGEST_GUESS = 12
 
 Draft = tuple[int, list[int]]  # a prompt's index, and the tokens that follow it so far
