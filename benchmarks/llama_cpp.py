@@ -31,8 +31,8 @@ def _requests(model: str, ours: Path, *, endless: bool) -> list[dict[str, object
 
 def time_server(
     setup: Setup, model: str, dtype: str, ours: Path, timing: Timing, *, endless: bool
-) -> tuple[Timing, str]:
-    """Its time at the best number of slots, and what it did. Conversion is not counted."""
+) -> tuple[Timing, str, list[str]]:
+    """Its best time, what it did, and its responses if it finished. Conversion is not counted."""
     assert setup.llama_cpp
     folder, kind = new_folder("llama"), _TYPES[dtype]
     weights, asked = folder / "model.gguf", folder / "requests.json"
@@ -54,6 +54,7 @@ def time_server(
     choices = dict.fromkeys(min(slots, len(requests)) for slots in setup.slots)
     best, slots = setup.fastest(timing, serve, choices)
     if best.stopped:
-        return best, f"llama.cpp, {slots} slots"
+        return best, f"llama.cpp, {slots} slots", []
     replies = json.loads((folder / f"{slots}.json").read_text())
-    return best, f"llama.cpp, {slots} slots, {sum(r['tokens_predicted'] for r in replies):,} tokens"
+    tokens = sum(reply["tokens_predicted"] for reply in replies)
+    return best, f"llama.cpp, {slots} slots, {tokens:,} tokens", [r["content"] for r in replies]

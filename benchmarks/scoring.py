@@ -10,6 +10,7 @@ from benchmarks.llama_cpp import time_server
 from benchmarks.timing import Result, Setup, Timing, apart, new_folder, process
 from checker.games.prompts import RESPONSE_BUDGET
 from synthesis.api.journal import Journal
+from tests.commands import samples
 
 _BASE = "HuggingFaceTB/SmolLM2-360M"
 # A sample that never ends holds up the whole of a stock batch, so a short budget favours stock.
@@ -40,7 +41,14 @@ def _without_end(model: str) -> str:
     return str(folder)
 
 
-def _time_stock(setup: Setup, job: _Job, dtype: str, ours: Timing) -> tuple[Timing, str]:
+def _greedy_texts(folder: Path) -> list[str]:
+    rows = samples(folder)
+    return [row["resps"][0][0] for row in rows if len(row["resps"][0]) == 1]
+
+
+def _time_stock(setup: Setup, job: _Job, dtype: str, ours: Timing) -> tuple[Timing, str, list[str]]:
+    folder = new_folder("stock")
+
     def stock(batch_size: int, limit: float) -> Timing:
         return process(
             *("lm_eval", "--model", "hf", "--model_args", f"pretrained={job.model},dtype={dtype}"),
@@ -48,12 +56,13 @@ def _time_stock(setup: Setup, job: _Job, dtype: str, ours: Timing) -> tuple[Timi
             *("--tasks", job.task, "--limit", job.limit),
             *("--metadata", json.dumps({"puzzles": job.puzzles})),
             *("--gen_kwargs", f"max_gen_toks={job.budget}"),
-            *("--log_samples", "--output_path", new_folder(f"stock-{batch_size}")),
+            *("--log_samples", "--output_path", folder / str(batch_size)),
             give_up_after=limit,
         )
 
     best, size = setup.fastest(ours, stock, setup.batch_sizes)
-    return best, f"`lm_eval --model hf`, batch {size}"
+    texts = [] if best.stopped else _greedy_texts(folder / str(size))
+    return best, f"`lm_eval --model hf`, batch {size}", texts
 
 
 def _scoring(setup: Setup, job: _Job, *, llama: bool, stock: bool) -> Iterator[Result]:
@@ -68,29 +77,36 @@ def _scoring(setup: Setup, job: _Job, *, llama: bool, stock: bool) -> Iterator[R
     (results,) = out.rglob("results_*.json")
     dtype = json.loads(results.read_text())["config"]["model_args"]["dtype"]
     tokens = sum(usage.completion_tokens or 0 for usage in Journal(out).charges)
-    case = f"`game24 eval`, {job.task}, `--limit {job.limit}`, {dtype}, {tokens:,.0f} tokens"
+    case = (
+        f"`game24 eval`, {job.task}, {job.limit} of `{job.puzzles}`, {dtype}, {tokens:,.0f} tokens"
+    )
     llama = llama and setup.scale <= 1 and setup.llama_cpp is not None
     stock = stock and setup.scale <= 1 and any(setup.batch_sizes)
+
+    def against(timing: Timing, name: str, texts: list[str]) -> Result:
+        if texts and not job.endless:
+            same = sum(a == b for a, b in zip(_greedy_texts(out), texts, strict=True))
+            name += f", {same} of {len(texts)} texts the same"
+        return Result(case, ours, timing, name)
+
     if llama:
-        yield Result(
-            case, ours, *time_server(setup, job.model, dtype, out, ours, endless=job.endless)
-        )
+        yield against(*time_server(setup, job.model, dtype, out, ours, endless=job.endless))
     if stock:
-        yield Result(case, ours, *_time_stock(setup, job, dtype, ours))
+        yield against(*_time_stock(setup, job, dtype, ours))
     if not (llama or stock):
         yield Result(case, ours)
 
 
 def eval_student(setup: Setup) -> Iterator[Result]:
     if setup.student:
-        puzzles = "test" if setup.scale <= 1 else "all"
+        puzzles = setup.by_size("validation", "test", "all")
         job = _Job(setup.student, "game24_onestep_tot", puzzles, setup.size(100))
         yield from _scoring(setup, job, llama=True, stock=True)
 
 
 def eval_countdown(setup: Setup) -> Iterator[Result]:
     if setup.countdown_student:
-        puzzles = "cd4" if setup.scale <= 1 else f"cd4-train:{setup.size(200)}"
+        puzzles = setup.by_size("cd4-validation", "cd4", f"cd4-train:{setup.size(200)}")
         job = _Job(setup.countdown_student, "countdown_onestep_tot", puzzles, setup.size(200))
         yield from _scoring(setup, job, llama=True, stock=False)
 

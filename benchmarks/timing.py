@@ -62,6 +62,9 @@ class Setup:
     def size(self, usual: int) -> int:
         return max(1, round(usual * self.scale))
 
+    def by_size(self, smaller: str, usual: str, larger: str) -> str:
+        return smaller if self.scale < 1 else larger if self.scale > 1 else usual
+
     def fastest(
         self, ours: Timing, run: Callable[[int, float], Timing], choices: Iterable[int]
     ) -> tuple[Timing, int]:
