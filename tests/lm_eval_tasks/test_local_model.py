@@ -148,10 +148,11 @@ def test_a_models_own_settings_apply_but_not_its_budget(own_copy, either_path):
         assert (reply.cut_off, reply.usage) == (True, Usage(1, len(prompt), 8))
 
 
-def test_a_setting_that_only_transformers_knows_gives_stock_text(tiny_model):
+def test_a_setting_that_only_transformers_knows_gives_stock_text(tiny_model, caplog):
     ours, theirs = load(tiny_model, batch_size=2), HFLM(tiny_model, device="cpu", batch_size=2)
     settings = {"contexts": ["one two three", "four"], "num_beams": 2, "no_repeat_ngram_size": 1}
     assert ask(ours, **settings) == ask(theirs, **settings)
+    assert "slower, because of `no_repeat_ngram_size`" in caplog.text
 
 
 @pytest.mark.parametrize(("stated", "narrow"), [({}, False), ({"top_k": 50}, True)])

@@ -1,6 +1,7 @@
 """lm-eval's Hugging Face model, with faster generation that resumes after a kill."""
 
 import json
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +24,7 @@ from lm_eval_tasks.models.local.stopping import Ending
 from lm_eval_tasks.models.reply import Reply
 from synthesis.api.journal import Choice, Journal
 
+_log = logging.getLogger(__name__)
 _NO_EFFECT_ON_CHOICE = {
     *("bos_token_id", "eos_token_id", "pad_token_id", "use_cache", "max_length", "max_new_tokens"),
     *("output_attentions", "output_hidden_states", "transformers_version", "_from_model_config"),
@@ -105,14 +107,15 @@ class FastLM(HFLM):
         def stopped(draft: decoding.Draft) -> bool:
             return ending.is_reached(contexts[draft[0]], draft[1])
 
-        if self._covers(own | settings):
+        if obstacle := self._obstacle(own | settings):
+            _log.warning("Generating with transformers, which is slower, because of %s", obstacle)
+            finished = stock.generate(
+                self, contexts, seeds, budget=budget, settings=settings, stopped=stopped
+            )
+        else:
             choose = choosing.chooser(own | settings, prompts, seeds)
             finished = decoding.generate(
                 self.model, prompts, budget=budget, choose=choose, stopped=stopped
-            )
-        else:
-            finished = stock.generate(
-                self, contexts, seeds, budget=budget, settings=settings, stopped=stopped
             )
         for index, tokens in finished:
             cut_off = len(tokens) >= budget and not stopped((index, tokens))
@@ -130,14 +133,16 @@ class FastLM(HFLM):
         end_tokens = {self.eot_token_id, *(ends if isinstance(ends, list) else [ends])}
         return Ending(self.tokenizer, end_tokens, stops)
 
-    def _covers(self, settings: dict[str, Any]) -> bool:
-        return (
-            has_plain_attention(self.model.config)
-            and adapts_layers_alone(self.model)
-            and settings.keys() <= choosing.SETTINGS
-            and self.mixed_precision_dtype is None
-            and len({parameter.device for parameter in self.model.parameters()}) == 1
-        )
+    def _obstacle(self, settings: dict[str, Any]) -> str | None:
+        """The first thing that our own decoding does not cover."""
+        found = {
+            "the model's architecture": not has_plain_attention(self.model.config),
+            "the kind of adapter": not adapts_layers_alone(self.model),
+            "mixed precision": self.mixed_precision_dtype is not None,
+            "several devices": len({weight.device for weight in self.model.parameters()}) > 1,
+            **{f"`{name}`": name not in choosing.SETTINGS for name in settings},
+        }
+        return next((name for name, applies in found.items() if applies), None)
 
     def _text(self, ending: Ending, context: str, tokens: list[int]) -> str:
         """lm-eval's `think_end_token`, a text or an id, asks for what follows it alone."""
