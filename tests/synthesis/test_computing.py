@@ -169,7 +169,10 @@ def test_the_command_writes_the_same_rows_and_has_a_recipe_for_them():
     assert second["model_name_or_path"] == f"{first['output_dir']}/model"
 
 
-def test_the_manual_shows_a_real_trace():
+@pytest.mark.parametrize(
+    ("course", "posed"), [(COUNTDOWN_COURSE, "69 57 7 22 -> 70"), (GAME24_COURSE, "4 5 7 11")]
+)
+def test_the_manual_shows_a_real_trace(course, posed):
     manual = (Path(__file__).parents[2] / "docs/search.md").read_text()
-    puzzle = Puzzle.parse("69 57 7 22 -> 70")
-    assert f"{COUNTDOWN.input_line(puzzle)}{search(puzzle, PLAN).text}\n" in manual
+    puzzle = Puzzle.parse(posed)
+    assert f"{course.game.input_line(puzzle)}{search(puzzle, course.plan).text}\n" in manual
