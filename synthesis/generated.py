@@ -10,17 +10,14 @@ from typing import NamedTuple
 
 from checker import Game24Error
 from checker.games import GAME24, Game
-from checker.games.game24 import practice_puzzles
-from checker.games.prompts import worked_solution
 from game24_records.datasets import Splits, Streams, read_splits, write_dataset, written_contents
-from game24_records.examples import Example
 from game24_records.exclusion import Exclusion
 from game24_records.files import PathLike
 from game24_records.folders import Settings, claim
 from game24_records.manifests import Manifest, read_manifest
-from synthesis.programs import lookup_curriculum
 from synthesis.programs.courses import COUNTDOWN_COURSE, COUNTDOWN_REVIEW, GAME24_COURSE
 from synthesis.programs.curriculum import Course, course_rows
+from synthesis.programs.solutions import solution_rows
 
 MAX_ROWS = 1_000_000
 
@@ -30,37 +27,20 @@ class Program(NamedTuple):
     rows: int  # by default
 
 
-def _look_up(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Streams:
-    puzzles = exclusion.allowed(game.select("train") + practice_puzzles())
-    held = map(lookup_curriculum.whole_example, exclusion.allowed(game.select("validation")))
-    train = lookup_curriculum.search_examples(puzzles, rows=rows, seed=seed)
-    return train, filter(None, held)
-
-
 def _computing(course: Course) -> Program:
     return Program(lambda _, *choices: course_rows(course, *choices), course.rows)
-
-
-def _solutions(game: Game, exclusion: Exclusion, rows: int, seed: int) -> Streams:
-    puzzles = exclusion.allowed(game.select("train") + (practice_puzzles() * (game is GAME24)))
-    held = exclusion.allowed(game.select("validation"))
-    return (
-        lookup_curriculum.solution_examples(game, puzzles, rows=rows, seed=seed),
-        [Example(game.prompt(puzzle), worked_solution(puzzle), puzzle) for puzzle in held],
-    )
 
 
 # By game, and then by the name that `--teacher` takes. `solution` is the control, with no search.
 PROGRAMS: dict[str, dict[str, Program]] = {
     "game24": {
-        "search": Program(_look_up, 1400),
-        "compute": _computing(GAME24_COURSE),
-        "solution": Program(_solutions, 1400),
+        "search": _computing(GAME24_COURSE),
+        "solution": Program(solution_rows, 1400),
     },
     "countdown": {
         "search": _computing(COUNTDOWN_COURSE),
         "review": _computing(COUNTDOWN_REVIEW),
-        "solution": Program(_solutions, 1400),
+        "solution": Program(solution_rows, 1400),
     },
 }
 

@@ -1,4 +1,4 @@
-# Two CPU cores; 6 GB, or 12 under `trl sft`. SmolLM2-135M learns to search.
+# Two CPU cores; 6 GB. SmolLM2-135M learns to search.
 model_name_or_path: HuggingFaceTB/SmolLM2-135M
 dtype: float32
 dataset_name: data

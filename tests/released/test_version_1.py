@@ -47,9 +47,11 @@ def test_datasets_are_kept_only_if_they_are_what_is_asked_for():
     assert "Kept 2 of 4" in game24(
         "synthesize", "--from", "onestep/responses.jsonl", "--out", "filtered"
     )
-    command = ("synthesize", "--rows", 4, "--out", "searched", "--hold-out")
-    assert "Wrote 4 train" in game24(*command, "852-900,1001-1050")
-    assert "changed" in refusal(*command, "851")
+    # Today's teacher writes other rows. A test below trains on the stored ones.
+    rows = read_lines("searched/train.jsonl")
+    command = ("synthesize", "--rows", 4, "--out", "searched", "--hold-out", "852-900,1001-1050")
+    assert "changed" in refusal(*command)
+    assert read_lines("searched/train.jsonl") == rows
 
 
 def test_scores_are_shown_again_unless_the_model_is_newer(teacher):

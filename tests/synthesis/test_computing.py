@@ -21,8 +21,13 @@ from tests.commands import read_lines, run
 from trl_recipes import recipes
 
 PLAN = COUNTDOWN_COURSE.plan
-PROGRAMS = [(COUNTDOWN, "search"), (COUNTDOWN, "review"), (GAME24, "compute")]
-each_program = pytest.mark.parametrize(("game", "teacher"), PROGRAMS, ids=[t for _, t in PROGRAMS])
+COURSES = {
+    (COUNTDOWN, "search"): COUNTDOWN_COURSE,
+    (COUNTDOWN, "review"): COUNTDOWN_REVIEW,
+    (GAME24, "search"): GAME24_COURSE,
+}
+NAMES = ["countdown", "review", "game24"]
+each_program = pytest.mark.parametrize(("game", "teacher"), list(COURSES), ids=NAMES)
 
 
 @cache
@@ -33,7 +38,7 @@ def rows_of(game, teacher):
 @pytest.mark.parametrize(
     "plan",
     [PLAN, COUNTDOWN_REVIEW.plan, replace(GAME24_COURSE.plan, tries=PLAN.tries)],
-    ids=["search", "review", "compute"],
+    ids=NAMES,
 )
 @pytest.mark.parametrize(("size", "reach"), [(3, 0.9), (4, 0.85), (5, 0.45)])
 def test_a_search_is_right_and_sound_or_says_that_it_found_nothing(size, reach, plan):
@@ -129,7 +134,7 @@ def test_a_student_sees_checks_fail_and_requests_in_many_words(game, teacher):
     assert len({re.sub(r"\d+", "", row.prompt)[:20] for row in rows}) >= 20
 
 
-@pytest.mark.parametrize(("game", "teacher"), [(COUNTDOWN, "search"), (GAME24, "compute")])
+@pytest.mark.parametrize(("game", "teacher"), [(COUNTDOWN, "search"), (GAME24, "search")])
 def test_a_first_course_shows_the_whole_prompt(game, teacher):
     rows = [row for row in rows_of(game, teacher) if row.puzzle]
     assert any(row.prompt.startswith(game.prompt(row.puzzle)) for row in rows)
@@ -137,7 +142,7 @@ def test_a_first_course_shows_the_whole_prompt(game, teacher):
 
 @each_program
 def test_a_student_is_never_taught_to_skip_a_try(game, teacher):
-    plan = {"search": PLAN, "review": COUNTDOWN_REVIEW.plan, "compute": GAME24_COURSE.plan}[teacher]
+    plan = COURSES[game, teacher].plan
     for row in rows_of(game, teacher):
         if row.puzzle and "\nneed" not in row.prompt:
             assert row.completion.lstrip() == search(row.puzzle, plan).text
@@ -155,8 +160,8 @@ def test_nothing_held_out_is_trained_on(game, teacher):
 
 
 def test_hold_out_bars_a_puzzle_that_would_have_been_drawn():
-    drawn = frozenset(row.puzzle.identity for row in rows_of(GAME24, "compute") if row.puzzle)
-    rows = Generated(GAME24, "compute", rows=240, exclusion=Exclusion(drawn)).splits.train
+    drawn = frozenset(row.puzzle.identity for row in rows_of(GAME24, "search") if row.puzzle)
+    rows = Generated(GAME24, "search", rows=240, exclusion=Exclusion(drawn)).splits.train
     assert not drawn & {row.puzzle.identity for row in rows if row.puzzle}
 
 
