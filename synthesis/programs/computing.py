@@ -115,8 +115,8 @@ class _Search:
                 for v in (slip.written, slip.taken_for)
             )
         taken, match = up_to_match(taken, needed)
-        labelled = self._plan.labelled and (lists or match is not None)
-        line = written_pair(high, low, shown[: len(taken)], match, labelled=labelled)
+        shown = shown[: len(taken)]
+        line = written_pair(high, low, shown, match, labelled=self._plan.labelled, lists=lists)
         self._lines.append(lead + line)
         return [term for term in taken if term.exact]
 

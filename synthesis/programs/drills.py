@@ -1,6 +1,7 @@
 """Practice in products and whole quotients, which are too rare in searches to be learnt there."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from random import Random
 
@@ -29,7 +30,8 @@ class Drills:
     """Deals the facts like cards, so that each comes as often as the next."""
 
     def __init__(self, largest_factor: int, rng: Random, *, labelled: bool) -> None:
-        self._rng, self._labelled = rng, labelled
+        self._rng = rng
+        self._written = partial(written_pair, labelled=labelled)
         self._facts = _facts(largest_factor)
         self._deck = self._shuffled()
 
@@ -65,9 +67,7 @@ class Drills:
             listed = results(high, low)
             needed = {term.value: term for term in reversed(listed) if term.exact}
             asked.append(" ".join(f"{x},{y}" for x, y in (need, *pairs)))
-            lines.append(NEED + written_pair(high, low, listed, labelled=self._labelled))
+            lines.append(NEED + self._written(high, low, listed, None, lists=True))
             for pair, line in zip(terms, made, strict=True):
-                shown, match = up_to_match(line, needed)
-                labelled = self._labelled and match is not None
-                lines.append(written_pair(*pair, shown, match, labelled=labelled))
+                lines.append(self._written(*pair, *up_to_match(line, needed), lists=False))
         return "\n".join(asked) + "\n", "\n".join(lines)

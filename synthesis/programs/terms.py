@@ -72,16 +72,16 @@ def _word(term: Term) -> str:
 
 
 def written_pair(
-    high: Term, low: Term, made: list[Term], match: Term | None = None, *, labelled: bool = False
+    high: Term, low: Term, made: list[Term], match: Term | None, *, labelled: bool, lists: bool
 ) -> str:
     """Such as `13,4 /3~ *52 +17 yes`.
 
     A student is quick to copy what follows a value, and slow to recall the sign before it. So a
-    `labelled` list has each value's step after it, and a `labelled` match copies that word.
+    `labelled` line that `lists` needed values has each one's step after it, for a match to copy.
     """
     line = f"{high.value},{low.value}"
     for term in made:
-        label = f" {_word(term)}" if labelled and not match else ""
+        label = f" {_word(term)}" if labelled and lists else ""
         line += f" {term.operator}{term.value}{label if term.exact else '~'}"
     if match:
         line += f"{MATCH} {_word(match)}" if labelled else MATCH
