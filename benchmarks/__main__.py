@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from benchmarks import game, scoring, served, teachers, training
 from benchmarks.timing import Setup
+from checker.games.prompts import RESPONSE_BUDGET
 
 _FEATURES = {
     feature.__name__.replace("_", "-"): feature
@@ -20,7 +21,7 @@ _FEATURES = {
         *(training.training, training.training_steps, training.tune, training.grpo),
     )
 }
-_QUICK_SCALE = 0.1
+_QUICK_SCALE, _QUICK_TOKENS = 0.1, 120
 
 Given = Annotated[Path | None, Option(exists=True, resolve_path=True)]
 
@@ -29,7 +30,7 @@ def main(
     features: Annotated[list[str] | None, Argument(help=", ".join(_FEATURES))] = None,
     scale: Annotated[list[float], Option(min=0.01, help="Times the usual size.")] = [1, 10],
     quick: Annotated[
-        bool, Option("--quick", help="A tenth of the size, and one setting for each baseline.")
+        bool, Option("--quick", help="A tenth of the size, short responses, and one setting.")
     ] = False,
     student: Given = None,
     countdown_student: Given = None,
@@ -54,13 +55,15 @@ def main(
         raise typer.BadParameter(f"no feature {min(unknown)}")
     if quick:
         scale, slots, batch_size = [_QUICK_SCALE], slots[:1], batch_size[:1]
+    most_tokens = _QUICK_TOKENS if quick else RESPONSE_BUDGET
+    baselines = llama_cpp, batch_size, slots, patience
     students = [path and str(path) for path in (student, countdown_student)]
     logs = [path.resolve() for path in responses]
     print("| Case | Ours | Baseline | Its time | Ratio |\n| --- | --- | --- | --- | --- |")
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, chdir(keep or scratch):
         for name in features or _FEATURES:
             for times in scale:
-                setup = Setup(times, *students, logs, llama_cpp, batch_size, slots, patience)
+                setup = Setup(times, *students, logs, *baselines, most_tokens)
                 for result in _FEATURES[name](setup):
                     print(result, flush=True)
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.llama_cpp import time_server
@@ -67,7 +67,7 @@ def _time_stock(setup: Setup, job: _Job, dtype: str, ours: Timing) -> tuple[Timi
 
 def _scoring(setup: Setup, job: _Job, *, llama: bool, stock: bool) -> Iterator[Result]:
     """Baselines run at the usual size or less, as they would take hours at ten times that."""
-    out = new_folder("ours")
+    out, job = new_folder("ours"), replace(job, budget=min(job.budget, setup.most_tokens))
     ours = process(
         *("game24", "eval", _without_end(job.model) if job.endless else job.model),
         *("--tasks", job.task, "--puzzles", job.puzzles, "--limit", job.limit),
@@ -112,7 +112,7 @@ def eval_countdown(setup: Setup) -> Iterator[Result]:
 
 
 def eval_long(setup: Setup) -> Iterator[Result]:
-    if setup.student:
+    if setup.student and setup.most_tokens == RESPONSE_BUDGET:
         job = _Job(setup.student, "game24_onestep_tot", "train", setup.size(100), endless=True)
         yield from _scoring(setup, job, llama=True, stock=False)
 

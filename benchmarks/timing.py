@@ -5,7 +5,6 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
@@ -14,9 +13,7 @@ from tempfile import TemporaryFile, mkdtemp
 from threading import TIMEOUT_MAX, Timer
 from typing import Any
 
-import psutil
-
-from tests.commands import running
+from tests.commands import kill_with_workers, running
 
 
 @dataclass(frozen=True, order=True)
@@ -58,6 +55,7 @@ class Setup:
     batch_sizes: list[int]
     slots: list[int]
     patience: float
+    most_tokens: int  # of a response
 
     def size(self, usual: int) -> int:
         return max(1, round(usual * self.scale))
@@ -100,18 +98,12 @@ def apart(function: str, *arguments: object) -> Any:
         return pool.submit(_call_named, function, *arguments).result()
 
 
-def _kill(parent: psutil.Process) -> None:
-    with suppress(psutil.NoSuchProcess):
-        for member in [parent, *parent.children(recursive=True)]:
-            member.kill()
-
-
 def process(*command: object, give_up_after: float = TIMEOUT_MAX, may_fail: bool = False) -> Timing:
     """`may_fail` allows a failure that prints no error, as a wrong answer is."""
     with TemporaryFile("w+") as errors:
         began = time.perf_counter()
         with running(*command, stdout=subprocess.DEVNULL, stderr=errors) as child:
-            deadline = Timer(give_up_after, _kill, [psutil.Process(child.pid)])
+            deadline = Timer(give_up_after, kill_with_workers, [child.pid])
             deadline.daemon = True
             deadline.start()
             _, status, usage = os.wait4(child.pid, 0)

@@ -43,6 +43,8 @@ def training_steps(setup: Setup) -> Iterator[Result]:
 
 
 def tune(setup: Setup) -> Iterator[Result]:
+    if setup.scale < 1:  # scoring even one response of an untrained model takes minutes
+        return
     rows, limit = setup.size(_TRAINING_ROWS), setup.size(8)
     options = ("--trials", 1, "--rows", rows, "--limit", limit, "--out", new_folder())
     case = f"`game24 tune`, one trial, `--rows {rows} --limit {limit}`"

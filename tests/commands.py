@@ -21,6 +21,14 @@ def environment(**extra):
     return inherited | {"PATH": path} | extra
 
 
+def kill_with_workers(pid):
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        for member in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+
+
 @contextmanager
 def running(*command, env=None, **options):
     """A started command. It is killed when the block ends, and so are its workers."""
@@ -31,9 +39,7 @@ def running(*command, env=None, **options):
             yield process
         finally:
             if process.poll() is None:
-                for member in [*psutil.Process(process.pid).children(recursive=True), process]:
-                    with suppress(psutil.NoSuchProcess):
-                        member.kill()
+                kill_with_workers(process.pid)
 
 
 def run(*command, **options):
