@@ -11,7 +11,7 @@ from benchmarks.timing import Setup, Timing, new_folder, process
 from tests.commands import run, samples
 
 _TYPES = {"bfloat16": "bf16", "float32": "f32"}
-# The fastest that we found; see docs/performance.md.
+# Its flash attention was slower in our trial; see docs/performance.md.
 _OPTIONS = ("--no-kv-unified", "--flash-attn", "off", "--cache-ram", 0, "--no-warmup")
 
 
