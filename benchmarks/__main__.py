@@ -56,14 +56,15 @@ def main(
     if quick:
         scale, slots, batch_size = [_QUICK_SCALE], slots[:1], batch_size[:1]
     most_tokens = _QUICK_TOKENS if quick else RESPONSE_BUDGET
-    baselines = llama_cpp, batch_size, slots, patience
     students = [path and str(path) for path in (student, countdown_student)]
     logs = [path.resolve() for path in responses]
     print("| Case | Ours | Baseline | Its time | Ratio |\n| --- | --- | --- | --- | --- |")
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, chdir(keep or scratch):
         for name in features or _FEATURES:
             for times in scale:
-                setup = Setup(times, *students, logs, *baselines, most_tokens)
+                setup = Setup(
+                    times, *students, logs, llama_cpp, batch_size, slots, patience, most_tokens
+                )
                 for result in _FEATURES[name](setup):
                     print(result, flush=True)
 
